@@ -1,0 +1,3 @@
+//! The `jaot` command.
+
+fn main() {}

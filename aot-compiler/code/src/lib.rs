@@ -1,0 +1,1 @@
+//! Compiled methods: their cache, layout and linking.

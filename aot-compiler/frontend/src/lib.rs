@@ -1,0 +1,1 @@
+//! Translates loaded methods to optimised IR.

@@ -1,0 +1,1 @@
+//! Turns lowered IR into machine code with LLVM.

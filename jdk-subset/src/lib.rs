@@ -1,0 +1,1 @@
+//! What jaot changes in the JDK's class library.

@@ -1,0 +1,1 @@
+//! The entry point and the trampolines between compiled code and Rust.

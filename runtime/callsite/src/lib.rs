@@ -1,0 +1,1 @@
+//! Classes that implement the standard invokedynamic bootstraps.

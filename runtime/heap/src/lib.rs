@@ -1,0 +1,1 @@
+//! The Java heap and its collector.

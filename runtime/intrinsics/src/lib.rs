@@ -1,0 +1,1 @@
+//! Leaf routines that compiled code calls in place of JDK methods.

@@ -1,0 +1,1 @@
+//! Starts the VM and runs a program's main method.

@@ -1,0 +1,1 @@
+//! The JDK's native methods that concern the operating system.

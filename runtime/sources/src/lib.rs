@@ -1,0 +1,1 @@
+//! Where classes and resources come from.

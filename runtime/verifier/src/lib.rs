@@ -1,0 +1,1 @@
+//! Class-file format checks and bytecode verification.

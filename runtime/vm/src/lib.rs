@@ -1,0 +1,1 @@
+//! The virtual machine: classes, threads, exceptions and the interpreter.
