@@ -1,4 +1,4 @@
-//! Class-file parser and bytecode decoder.
+//! Class-file parser and bytecode decoder, with a small writer for generated classes.
 //!
 //! Everything borrows the class file's bytes. Parsing checks the structure only, and accessors return errors for
 //! what they find malformed; the rules of well-formedness belong to the verifier.
@@ -12,6 +12,7 @@ pub mod instruction;
 mod mutf8;
 mod pool;
 mod reader;
+pub mod write;
 
 pub use attribute::{Attribute, Attributes, BootstrapMethod, Code, ExceptionHandler, InnerClass, LocalVariable};
 pub use class::{ClassFile, Member, NEWEST_VERSION, OLDEST_VERSION};
