@@ -11,6 +11,12 @@ pub enum Error {
     WrongJdk { home: PathBuf, problem: String },
     #[error("cannot read {}: {cause}", path.display())]
     Read { path: PathBuf, cause: io::Error },
+    #[error("{} has no Main-Class in its manifest; name the main class and put the jar on the class path", jar.display())]
+    NoMainClass { jar: PathBuf },
+    #[error("the class path has more than {} entries", crate::MAX_ENTRIES)]
+    TooManyEntries,
+    #[error("the JDK has no module {0}")]
+    NoModule(String),
     #[error("cannot write {}: {cause}", path.display())]
     Write { path: PathBuf, cause: io::Error },
 }
@@ -18,6 +24,11 @@ pub enum Error {
 impl Error {
     pub(crate) fn reading(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
         |cause| Self::Read { path: path.into(), cause }
+    }
+
+    #[cfg(feature = "build")]
+    pub(crate) fn writing(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
+        |cause| Self::Write { path: path.into(), cause }
     }
 }
 

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::io;
 
-use crate::{ClassPath, Error, JImage, Jdk, Sources, name};
+use crate::folder::Folder;
+use crate::{ClassPath, Error, JImage, Jdk, Sources, home, name};
 
 /// The JDK and class path of this machine, for `jaot run` and `jaot build`.
 pub struct InstalledSources {
@@ -31,11 +32,32 @@ impl Sources for InstalledSources {
         self.image.has_module(module)
     }
 
+    fn module_names(&self) -> io::Result<Vec<String>> {
+        Ok(self.image.module_names().to_vec())
+    }
+
+    fn class_path_entry_names(&self) -> io::Result<Vec<String>> {
+        Ok(self.class_path.entries().iter().map(|entry| entry.name().to_owned()).collect())
+    }
+
+    fn class_path_resource(&self, name: &[u8]) -> io::Result<Vec<usize>> {
+        let entries = self.class_path.entries().iter().enumerate();
+        Ok(entries.filter(|(_, entry)| entry.has_resource(name)).map(|(index, _)| index).collect())
+    }
+
+    fn read_class_path_resource(&self, entry: usize, name: &[u8]) -> io::Result<Option<Cow<'_, [u8]>>> {
+        self.class_path.entries().get(entry).map_or(Ok(None), |entry| entry.resource(name))
+    }
+
     fn class_path_class(&self, name: &[u8]) -> io::Result<Option<(usize, Cow<'_, [u8]>)>> {
         self.class_path.class(name)
     }
 
     fn home_file(&self, path: &[u8]) -> io::Result<Option<Cow<'_, [u8]>>> {
-        Ok(name::read_below(self.jdk.home(), &name::to_utf8(path))?.map(Cow::Owned))
+        Ok(Folder::new(self.jdk.home()).read_file(&name::to_utf8(path))?.map(Cow::Owned))
+    }
+
+    fn home_file_names(&self) -> io::Result<Vec<Vec<u8>>> {
+        home::file_names(&self.jdk)
     }
 }

@@ -85,3 +85,48 @@ fn sorted_children(folder: &Path) -> Vec<PathBuf> {
     children.sort();
     children
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn fake_jdk(home: PathBuf, version: &str) -> PathBuf {
+        for (file, contents) in [
+            ("release", format!("JAVA_VERSION=\"{version}\"\n")),
+            ("lib/modules", String::new()),
+            ("bin/java", String::new()),
+        ] {
+            fs::create_dir_all(home.join(file).with_file_name("")).unwrap();
+            fs::write(home.join(file), contents).unwrap();
+        }
+        home.canonicalize().unwrap()
+    }
+
+    fn find(variables: &[(&str, &Path)]) -> Result<Jdk, Error> {
+        Jdk::find_with(|name| variables.iter().find(|(key, _)| *key == name).map(|(_, value)| value.into()))
+    }
+
+    #[test]
+    fn prefers_jaot_jdk_then_java_home_then_path() {
+        let root = tempfile::tempdir().unwrap();
+        let [old, first, second] =
+            ["17.0.2", "25", "25.0.1"].map(|version| fake_jdk(root.path().join(version), version));
+        let bin = second.join("bin");
+        assert_eq!(find(&[("JAOT_JDK", &first), ("JAVA_HOME", &second)]).unwrap().home(), first);
+        assert_eq!(find(&[("JAVA_HOME", &first), ("PATH", &bin)]).unwrap().home(), first);
+        assert_eq!(find(&[("JAVA_HOME", &old), ("PATH", &bin)]).unwrap().home(), second);
+        let error = find(&[("JAOT_JDK", &old), ("JAVA_HOME", &first)]).unwrap_err().to_string();
+        assert!(error.contains("is a JDK 17.0.2"), "{error}");
+    }
+
+    #[test]
+    fn identity_follows_the_modules() {
+        let root = tempfile::tempdir().unwrap();
+        let home = fake_jdk(root.path().into(), "25");
+        let identity = || Jdk::at(&home).unwrap().identity();
+        let before = identity();
+        assert_eq!(identity(), before);
+        fs::write(home.join("lib/modules"), "newer").unwrap();
+        assert_ne!(identity(), before);
+    }
+}

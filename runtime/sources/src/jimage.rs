@@ -70,16 +70,28 @@ impl JImage {
     }
 
     pub fn resource(&self, module: &str, name: &[u8]) -> io::Result<Option<&[u8]>> {
-        let Some(location) = self.find(module, name) else { return Ok(None) };
+        self.find(module, name).map(|location| self.contents(&location)).transpose()
+    }
+
+    fn contents(&self, location: &Location<'_>) -> io::Result<&[u8]> {
         if location.is_compressed {
             return Err(invalid("the JDK's lib/modules is compressed; use a JDK made without `jlink --compress`"));
         }
         let contents = self.bytes[self.strings.end..].get(location.offset..).and_then(|rest| rest.get(..location.size));
-        contents.map(Some).ok_or_else(|| invalid("the JDK's lib/modules is truncated"))
+        contents.ok_or_else(|| invalid("the JDK's lib/modules is truncated"))
     }
 
     pub fn has_module(&self, module: &str) -> bool {
         self.find(module, b"module-info.class").is_some()
+    }
+
+    /// The module that has classes in a package (`java/util/logging`).
+    pub fn module_of_package(&self, package: &[u8]) -> io::Result<Option<&str>> {
+        let dotted: Vec<_> = package.iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
+        let Some(location) = self.find("packages", &dotted) else { return Ok(None) };
+        // Each module with the package's folder has two words: whether that folder lacks classes, and its name.
+        let owner = self.contents(&location)?.chunks_exact(8).find(|pair| word(pair, 0) == Some(0));
+        Ok(owner.and_then(|pair| str::from_utf8(self.string(word(pair, 4)? as usize)?).ok()))
     }
 
     /// Sorted.
@@ -106,6 +118,11 @@ impl JImage {
     }
 
     fn find(&self, module: &str, name: &[u8]) -> Option<Location<'_>> {
+        self.candidate(module, name).filter(|location| location.module == module.as_bytes() && location.is_named(name))
+    }
+
+    /// The only location that could have this name.
+    fn candidate(&self, module: &str, name: &[u8]) -> Option<Location<'_>> {
         let slot_for = |seed: u32| {
             let path = [b"/", module.as_bytes(), b"/", name].into_iter().flatten();
             let hash = path.fold(seed, |hash, &byte| hash.wrapping_mul(HASH_MULTIPLIER) ^ u32::from(byte));
@@ -116,7 +133,11 @@ impl JImage {
             seed @ 1.. => slot_for(seed as u32),
             complement => !complement as usize,
         };
-        self.location(slot).filter(|location| location.module == module.as_bytes() && location.is_named(name))
+        self.location(slot)
+    }
+
+    fn string(&self, offset: usize) -> Option<&[u8]> {
+        self.bytes[self.strings.clone()].get(offset..)?.split(|&byte| byte == 0).next()
     }
 
     fn locations(&self) -> impl Iterator<Item = Location<'_>> {
@@ -135,12 +156,11 @@ impl JImage {
                 value.iter().fold(0, |sum, &byte| sum << 8 | usize::from(byte));
         }
         let [_, module, parent, base, extension, offset, compressed_size, size] = attributes;
-        let string = |offset| self.bytes[self.strings.clone()].get(offset..)?.split(|&byte| byte == 0).next();
         Some(Location {
-            module: string(module)?,
-            parent: string(parent)?,
-            base: string(base)?,
-            extension: string(extension)?,
+            module: self.string(module)?,
+            parent: self.string(parent)?,
+            base: self.string(base)?,
+            extension: self.string(extension)?,
             offset,
             is_compressed: compressed_size != 0,
             size,

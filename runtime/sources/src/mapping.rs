@@ -7,8 +7,11 @@ use std::path::Path;
 use memmap2::Mmap;
 
 pub(crate) fn map(path: &Path) -> io::Result<Mmap> {
-    let file = File::open(path)?;
+    map_file(&File::open(path)?)
+}
+
+pub(crate) fn map_file(file: &File) -> io::Result<Mmap> {
     // SAFETY: the JDK, jars and the executable are not rewritten in place while they are in use, which `java` requires
     // as well, and cache files are only ever replaced by renaming.
-    unsafe { Mmap::map(&file) }
+    unsafe { Mmap::map(file) }
 }

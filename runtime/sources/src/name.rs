@@ -1,10 +1,6 @@
 //! Conversions between the VM's names and those of files and zip members.
 
 use std::borrow::Cow;
-use std::ffi::OsStr;
-use std::io;
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
 
 use jaot_classfile::Mutf8;
 
@@ -17,15 +13,27 @@ pub(crate) fn to_utf8(name: &[u8]) -> Cow<'_, [u8]> {
     }
 }
 
-/// Reads the file `name` under `folder`. A name that could lead out of the folder names nothing.
-pub(crate) fn read_below(folder: &Path, name: &[u8]) -> io::Result<Option<Vec<u8>>> {
-    use io::ErrorKind::{InvalidFilename, IsADirectory, NotADirectory, NotFound};
-    if name.contains(&0) || name.split(|&byte| byte == b'/').any(|part| matches!(part, b"" | b"." | b"..")) {
-        return Ok(None);
+pub(crate) fn from_utf8(name: &str) -> Vec<u8> {
+    if name.is_ascii() { name.into() } else { Mutf8::encode(name.encode_utf16()) }
+}
+
+/// The name, in standard UTF-8, of the file that holds a class.
+pub(crate) fn class_file(class: &[u8]) -> Vec<u8> {
+    [&to_utf8(class), b".class".as_slice()].concat()
+}
+
+/// A path below some folder, without `.`, `..` and spare slashes; none if it leads elsewhere.
+pub(crate) fn normalize(path: &[u8]) -> Option<Vec<u8>> {
+    if path.starts_with(b"/") || path.contains(&0) {
+        return None;
     }
-    match std::fs::read(folder.join(OsStr::from_bytes(name))) {
-        Ok(bytes) => Ok(Some(bytes)),
-        Err(error) if matches!(error.kind(), NotFound | NotADirectory | IsADirectory | InvalidFilename) => Ok(None),
-        Err(error) => Err(error),
+    let mut parts = Vec::new();
+    for part in path.split(|&byte| byte == b'/') {
+        match part {
+            b"" | b"." => {}
+            b".." => _ = parts.pop()?,
+            _ => parts.push(part),
+        }
     }
+    Some(parts.join(&b'/'))
 }

@@ -19,3 +19,18 @@ fn finds_every_listed_resource_and_no_other() {
     assert_eq!(image.resource("java.sql", b"java/lang/String.class").unwrap(), None);
     assert!(!image.has_module("packages") && image.resource_names("packages").is_empty());
 }
+
+#[test]
+fn finds_the_module_of_a_package() {
+    let image = JImage::open(&Jdk::find().unwrap()).unwrap();
+    for (package, module) in [
+        ("java/util", Some("java.base")),
+        ("java/util/logging", Some("java.logging")),
+        ("java/awt", Some("java.desktop")),
+        ("java", None),
+        ("org/example", None),
+        ("", None),
+    ] {
+        assert_eq!(image.module_of_package(package.as_bytes()).unwrap(), module, "{package}");
+    }
+}
