@@ -1,0 +1,62 @@
+# make                   builds target/release/jaot
+# make setup             installs the tools that are missing
+# make demo              sets up, builds, and compiles and runs an example
+# make test              sets up, builds and runs every test
+# make lint              checks formatting and warnings
+# make example NAME=...  compiles examples/NAME into build/examples/NAME/NAME
+# make examples          compiles them all
+
+JAOT_JDK := $(shell scripts/toolchain jdk)
+LLVM_SYS_221_PREFIX := $(shell scripts/toolchain llvm)
+# An empty value is not exported, so that the tools that `setup` installs are looked for again.
+$(foreach name,JAOT_JDK LLVM_SYS_221_PREFIX,$(if $($(name)),$(eval export $(name))))
+
+JAOT := $(or $(CARGO_TARGET_DIR),target)/release/jaot
+JAVAC := "$(JAOT_JDK)/bin/javac" -Xlint:all -Werror
+EXAMPLES := $(patsubst examples/%/Main.java,%,$(wildcard examples/*/Main.java))
+
+.PHONY: build tools setup demo test cargo-test lint examples example clean
+.PHONY: $(EXAMPLES:%=example-%) $(EXAMPLES:%=classes-%)
+
+build: tools
+	cargo build --release --package jaot --package jaot-launcher
+
+tools:
+	@scripts/toolchain check
+
+setup:
+	@scripts/toolchain setup
+
+demo: setup
+	@$(MAKE) --no-print-directory example NAME=library
+	build/examples/library/library
+
+test: setup
+	@$(MAKE) --no-print-directory cargo-test
+
+cargo-test: build
+	cargo test --release --workspace
+
+lint: tools $(EXAMPLES:%=classes-%)
+	@scripts/toolchain check shellcheck
+	shellcheck .ci/run scripts/*
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets -- -D warnings
+
+examples: $(EXAMPLES:%=example-%)
+
+example: $(addprefix example-,$(filter $(EXAMPLES),$(NAME)))
+	$(if $^,,$(error NAME must be one of: $(EXAMPLES)))
+
+$(EXAMPLES:%=example-%): example-%: build classes-%
+	"$(JAOT)" build --cp build/examples/$*/out -o build/examples/$*/$* Main
+
+# Plug-ins are compiled apart from the program, so that the executable meets them only when it runs.
+$(EXAMPLES:%=classes-%): classes-%: tools
+	@rm -rf build/examples/$*/out build/examples/$*/plugins
+	$(JAVAC) -d build/examples/$*/out examples/$*/*.java
+	$(if $(wildcard examples/$*/plugins),$(JAVAC) -cp build/examples/$*/out -d build/examples/$*/plugins examples/$*/plugins/*.java)
+
+clean:
+	cargo clean
+	rm -rf build

@@ -1,0 +1,6 @@
+public class Reverse implements Plugin {
+    @Override
+    public String apply(String text) {
+        return new StringBuilder(text).reverse().toString();
+    }
+}
