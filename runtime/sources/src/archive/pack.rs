@@ -10,6 +10,7 @@ use super::DICTIONARY;
 use super::index::{self, Record};
 use crate::blob::Encoding;
 
+/// Level 16 takes three times as long, for packs that are 5% smaller.
 const LEVEL: i32 = 9;
 const LARGEST_DICTIONARY: usize = 256 << 10;
 /// Training takes time in proportion to the samples, and learns little from more.
