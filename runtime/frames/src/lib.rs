@@ -19,7 +19,7 @@ mod write;
 mod x86_64;
 
 pub use read::{FrameTable, ScopeState, Site};
-pub use write::{Location, Operand, Scope, SiteDescription, TableWriter};
+pub use write::{Location, Operand, Scope, SiteDescription, TableWriter, encode_values};
 pub use x86_64::{FrameLayout, Register, Registers};
 
 /// A bytecode instruction.

@@ -123,7 +123,7 @@ impl Site {
         })
     }
 
-    /// The state of each active method at a call of `Helper::Deoptimize`, innermost first. Other sites have none.
+    /// The state of each active method at a call of `Helper::Deoptimize`, innermost first.
     ///
     /// # Safety
     /// `registers` must describe a live frame that waits at this site.
@@ -145,7 +145,11 @@ impl Site {
             };
             if wide { value } else { u64::from(value as u32) }
         };
-        let scopes = self.positions().take(cursor.read() as usize).map(|position| {
+        let has_values = cursor.read() != 0;
+        let scopes = self.positions().map(|position| {
+            if !has_values {
+                return ScopeState { position, slots: Vec::new(), locked: 0 };
+            }
             let locked = operand(&mut cursor) as usize;
             let slots = (0..cursor.read()).map(|_| (cursor.read() as u32, operand(&mut cursor))).collect();
             ScopeState { position, slots, locked }

@@ -35,10 +35,26 @@ pub struct SiteDescription<'a> {
     pub handler: Option<u32>,
     /// Innermost first.
     pub positions: &'a [Position],
-    /// Constants among these are null or immortal, and are left out.
-    pub roots: &'a [Location],
-    /// Empty, or one scope for each position.
-    pub state: &'a [Scope],
+    /// The result of [`encode_values`].
+    pub values: &'a [u8],
+}
+
+/// Encodes the part of a site that does not depend on any address. Constants among the roots are null or immortal, and
+/// are left out. `state` has one scope for each of the site's positions, or is empty if all of them would be.
+pub fn encode_values(roots: &[Location], state: &[Scope]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let out = &mut bytes;
+    write_roots(out, roots);
+    write(out, state.len() as u64);
+    for scope in state {
+        write_operand(out, scope.locked.unwrap_or(Operand { location: Location::Constant(0), wide: true }));
+        write(out, scope.slots.len() as u64);
+        for &(slot, operand) in &scope.slots {
+            write(out, slot.into());
+            write_operand(out, operand);
+        }
+    }
+    bytes
 }
 
 pub struct TableWriter {
@@ -59,7 +75,6 @@ impl TableWriter {
 
     /// Adds a site. The order does not matter, but each return address may be given only once.
     pub fn add(&mut self, site: &SiteDescription<'_>) {
-        assert!(site.state.is_empty() || site.state.len() == site.positions.len());
         let (mut scope, mut offset) = (0, 0);
         for position in site.positions.iter().rev() {
             for number in [position.method, scope, offset] {
@@ -77,16 +92,7 @@ impl TableWriter {
         }
         write(out, scope.into());
         write(out, offset.into());
-        write_roots(out, site.roots);
-        write(out, site.state.len() as u64);
-        for scope in site.state {
-            write_operand(out, scope.locked.unwrap_or(Operand { location: Location::Constant(0), wide: true }));
-            write(out, scope.slots.len() as u64);
-            for &(slot, operand) in &scope.slots {
-                write(out, slot.into());
-                write_operand(out, operand);
-            }
-        }
+        out.extend(site.values);
         let record = self.intern_scratch();
         self.sites.push((site.return_address - self.code_start, record));
     }

@@ -12,7 +12,7 @@ fn load(writer: TableWriter) -> FrameTable {
 
 fn plain(return_address: u32) -> SiteDescription<'static> {
     let layout = FrameLayout { size: 16, saved: 0 };
-    SiteDescription { return_address, layout, handler: None, positions: &[], roots: &[], state: &[] }
+    SiteDescription { return_address, layout, handler: None, positions: &[], values: encode_values(&[], &[]).leak() }
 }
 
 #[test]
@@ -44,8 +44,10 @@ fn describes_a_frame() {
     writer.add(&SiteDescription {
         layout: FrameLayout { size: 48, saved: Register::Rbx.bit() | Register::R15.bit() },
         positions: &positions,
-        roots: &[Location::Stack(16), Location::Register(Register::R12), Location::Stack(8), Location::Constant(0)],
-        state: &state,
+        values: &encode_values(
+            &[Location::Stack(16), Location::Register(Register::R12), Location::Stack(8), Location::Constant(0)],
+            &state,
+        ),
         ..plain(CODE + 9)
     });
     let site = load(writer).site(CODE as usize + 9).unwrap();
