@@ -44,7 +44,7 @@ impl<'a> Attributes<'a> {
         std::iter::from_fn(move || read_attribute(&mut reader).ok())
     }
 
-    fn named(self, pool: ConstantPool<'_, '_>, name: &str) -> impl Iterator<Item = &'a [u8]> {
+    pub fn named(self, pool: ConstantPool<'_, '_>, name: &str) -> impl Iterator<Item = &'a [u8]> {
         self.iter().filter(move |it| pool.utf8(it.name_index).is_ok_and(|found| found == name)).map(|it| it.data)
     }
 
@@ -151,7 +151,10 @@ pub struct Code<'a> {
 
 impl<'a> Code<'a> {
     pub fn parse(data: &'a [u8]) -> Result<Self> {
-        let reader = &mut Reader::new(data);
+        Self::read(&mut Reader::new(data))
+    }
+
+    pub fn read(reader: &mut Reader<'a>) -> Result<Self> {
         let (max_stack, max_locals, length) = (reader.u16()?, reader.u16()?, reader.u32()?);
         let bytecode = reader.bytes(length as usize)?;
         let handler_count = usize::from(reader.u16()?);
