@@ -42,6 +42,10 @@ impl<'c, H: Hierarchy> Classes<'c, H> {
         self.load(name).map(|class| self.hierarchy.facts(class).is_interface)
     }
 
+    pub fn names_interface(&mut self, reference: Reference) -> Result<H, bool> {
+        Ok(reference != Reference::OBJECT && !reference.is_array() && self.is_interface(reference.element)?)
+    }
+
     /// The class and then its superclasses.
     fn ancestry(&self, class: H::Class) -> impl Iterator<Item = H::Class> {
         successors(Some(class), |&class| self.hierarchy.facts(class).superclass)
@@ -122,8 +126,9 @@ impl<'c, H: Hierarchy> Classes<'c, H> {
             return Ok(object);
         }
         let (first, second) = (self.load(first.element)?, self.load(second.element)?);
-        let common = self.ancestry(first).find(|&class| self.ancestry(second).any(|other| other == class));
-        let name = common.map(|class| self.hierarchy.facts(class).name.to_vec());
+        let [first, second] = [first, second].map(|class| self.ancestry(class).collect::<Vec<_>>());
+        let common = first.iter().rev().zip(second.iter().rev()).take_while(|(first, second)| first == second).last();
+        let name = common.map(|(&class, _)| self.hierarchy.facts(class).name.to_vec());
         Ok(name.map_or(object, |name| Reference { element: self.names.intern(name.into()), ..object }))
     }
 }

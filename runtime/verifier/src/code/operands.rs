@@ -140,13 +140,13 @@ impl<'c, H: Hierarchy> Verifier<'c, H> {
         if name.starts_with(b"<") {
             require!(invoke == Invoke::Special && name == "<init>" && value == Type::Top, "Illegal call of {name}");
         } else if invoke == Invoke::Special {
-            let is_legal = self.may_invoke_special(owner, is_interface_method)?;
+            let is_legal = self.may_invoke_special(owner)?;
             require!(is_legal, "invokespecial cannot call a method of {}", self.describe(Type::Reference(owner)));
         }
         Ok(())
     }
 
-    fn may_invoke_special(&mut self, owner: Reference, is_interface_method: bool) -> Result<H, bool> {
+    fn may_invoke_special(&mut self, owner: Reference) -> Result<H, bool> {
         let classes = &mut self.classes;
         Ok(if owner == classes.current || Some(owner) == classes.superclass {
             true
@@ -154,7 +154,7 @@ impl<'c, H: Hierarchy> Verifier<'c, H> {
             classes.find_superclass(owner).is_some()
         } else {
             !owner.is_array() && self.class.interfaces.contains(&classes.names.text(owner.element))
-                || classes.is_assignable(classes.current, owner)? && !is_interface_method
+                || classes.is_assignable(classes.current, owner)? && !classes.names_interface(owner)?
         })
     }
 }

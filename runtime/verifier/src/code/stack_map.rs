@@ -31,7 +31,8 @@ impl<H: Hierarchy> Verifier<'_, H> {
     /// Reads the frames, of which the first builds on the current one.
     pub(super) fn read_stack_map(&mut self, data: &[u8]) -> Result<H, StackMap> {
         let (reader, mut map) = (&mut Reader::new(data), StackMap::default());
-        if data.is_empty() {
+        // HotSpot does not look past a count of zero.
+        if let [] | [0, 0, ..] = data {
             return Ok(map);
         }
         map.types.reserve(self.frame.locals.len() + 2 * data.len());

@@ -17,16 +17,14 @@ use crate::{OBJECT, Rejection, version};
 
 type Result<T = ()> = std::result::Result<T, Rejection>;
 
-/// The checks that depend on who defines the class.
+/// The checks that options change.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FormatRules {
-    /// Accepts any name for a class, field or method, as `java` does for its built-in class loaders.
-    pub lenient_names: bool,
     /// Accepts classes that use preview features, as `java --enable-preview` does.
     pub preview: bool,
 }
 
-/// Checks a class by the strictest rules, which are those for a user-defined class loader.
+/// Checks a class as `java` does without options.
 pub fn check_format(class: &ClassFile<'_>) -> Result {
     FormatRules::default().check(class)
 }

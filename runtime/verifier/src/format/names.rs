@@ -75,20 +75,19 @@ impl Format<'_> {
     }
 
     pub(super) fn check_class_name(&self, name: &Mutf8) -> Result {
-        let is_legal =
-            || if name.starts_with(b"[") { self.is_field_descriptor(name) } else { self.is_binary_name(name) };
-        well_formed!(self.rules.lenient_names || is_legal(), "Illegal class name {name:?}");
+        let is_legal = if name.starts_with(b"[") { self.is_field_descriptor(name) } else { self.is_binary_name(name) };
+        well_formed!(is_legal, "Illegal class name {name:?}");
         Ok(())
     }
 
     pub(super) fn check_field_name(&self, name: &Mutf8) -> Result {
-        well_formed!(self.rules.lenient_names || self.is_unqualified_name(name), "Illegal field name {name:?}");
+        well_formed!(self.is_unqualified_name(name), "Illegal field name {name:?}");
         Ok(())
     }
 
     pub(super) fn check_method_name(&self, name: &Mutf8) -> Result {
-        let is_plain = || self.is_unqualified_name(name) && !name.iter().any(|byte| matches!(byte, b'<' | b'>'));
-        let is_legal = self.rules.lenient_names || name == "<init>" || name == "<clinit>" || is_plain();
+        let is_plain = self.is_unqualified_name(name) && !name.iter().any(|byte| matches!(byte, b'<' | b'>'));
+        let is_legal = name == "<init>" || name == "<clinit>" || is_plain;
         well_formed!(is_legal, "Illegal method name {name:?}");
         Ok(())
     }

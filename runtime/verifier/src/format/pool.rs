@@ -55,7 +55,6 @@ impl<'c> Format<'c> {
     }
 
     fn check_name_and_type(&self, name: &Mutf8, descriptor: &Mutf8) -> Result {
-        well_formed!(!name.is_empty(), "A member's name cannot be empty");
         if descriptor.starts_with(b"(") {
             self.check_method_name(name)?;
             self.check_method_descriptor(descriptor)
