@@ -1,0 +1,39 @@
+//! The `jaot` command.
+
+mod bench;
+mod class_listing;
+
+use std::env;
+use std::io::{self, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{self, ExitCode};
+
+use anyhow::{Context, Result};
+use jaot::arguments::{ClassPathOption, Command, Form};
+use jaot::count;
+
+fn main() -> ExitCode {
+    jaot::exit_code(Command::from_environment().and_then(|command| match command {
+        Command::Bench(options) => bench::bench(&options),
+        Command::Verify(options) => verify(&options),
+        Command::Inspect(options) if options.show == Form::Bytecode => class_listing::inspect(&options),
+        Command::Run(_) => anyhow::bail!("the interpreter is not part of this build"),
+        Command::Build(_) | Command::Inspect(_) => {
+            let compiler = jaot::installed_file("jaot-build")?;
+            let error = process::Command::new(&compiler).args(env::args_os().skip(1)).exec();
+            Err(error).with_context(|| format!("cannot run {}", compiler.display()))
+        }
+    }))
+}
+
+fn verify(options: &ClassPathOption) -> Result<ExitCode> {
+    let report = jaot::verify::verify(&options.open()?)?;
+    let mut out = io::stdout().lock();
+    report.bad.iter().try_for_each(|class| writeln!(out, "{class}"))?;
+    write!(out, "{}, {} bad", count(report.classes, "class"), report.bad.len())?;
+    if report.undecided > 0 {
+        write!(out, ", {} not checked for lack of another class", report.undecided)?;
+    }
+    writeln!(out)?;
+    Ok(if report.bad.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

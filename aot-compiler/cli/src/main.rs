@@ -1,3 +1,0 @@
-//! The `jaot` command.
-
-fn main() {}
