@@ -41,8 +41,7 @@ enum Verdict {
 }
 
 pub fn verify(sources: &InstalledSources) -> Result<Report> {
-    let rules = FormatRules { lenient_names: true, ..FormatRules::default() };
-    let classes = ClassSet::new(rules, |name: &Mutf8| find_class(sources, name));
+    let classes = ClassSet::new(FormatRules::default(), |name: &Mutf8| find_class(sources, name));
     let entries = sources.class_path.entries();
     let judge = |entry: usize, name: &[u8]| {
         let bytes = match entries[entry].class(name) {

@@ -1,0 +1,5 @@
+//! Tests of the real command.
+
+mod inspect;
+mod support;
+mod verify;
