@@ -2,7 +2,7 @@
 
 use crate::object::Object;
 use crate::os::{self, HUGE_PAGE_SIZE};
-use crate::tables::{BLOCK_DETAILS, BLOCK_KINDS, TABLES_START};
+use crate::tables::{BLOCK_DETAILS, BLOCK_KINDS, LIVE_BYTES, TABLES_START};
 use crate::{cards, starts};
 use jaot_abi::address::HEAP;
 use std::ops::Range;
@@ -66,13 +66,9 @@ impl Kind {
 pub struct Details {
     /// How many blocks were taken together, starting with this one.
     run: u32,
-    /// The bytes of small objects that the latest major collection marked.
-    pub live_bytes: u16,
     /// Whether the block has been used since the kernel last zeroed it.
     committed: bool,
 }
-
-const _: () = assert!(BLOCK_SIZE <= u16::MAX as usize);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Block(usize);
@@ -107,16 +103,18 @@ impl Block {
         BLOCK_KINDS.set(self.0, kind);
     }
 
-    #[inline(always)]
-    pub fn details(self) -> Details {
+    fn details(self) -> Details {
         BLOCK_DETAILS.get(self.0)
     }
 
     #[inline(always)]
-    pub fn update(self, change: impl FnOnce(&mut Details)) {
-        let mut details = self.details();
-        change(&mut details);
-        BLOCK_DETAILS.set(self.0, details);
+    pub fn live_bytes(self) -> usize {
+        LIVE_BYTES.get(self.0) as usize
+    }
+
+    #[inline(always)]
+    pub fn set_live_bytes(self, bytes: usize) {
+        LIVE_BYTES.set(self.0, bytes as u32);
     }
 
     /// The first block of the run that this one is part of.
@@ -218,7 +216,7 @@ impl Blocks {
             } else {
                 self.committed += 1;
             }
-            BLOCK_DETAILS.set(block.0, Details { run: count as u32, live_bytes: 0, committed: true });
+            BLOCK_DETAILS.set(block.0, Details { run: count as u32, committed: true });
             block.set_kind(if block == head { kind } else { Kind::Tail });
         }
         self.end = self.end.max(end);
@@ -259,7 +257,7 @@ impl Blocks {
             if !unsafe { os::discard(Block(below).start()..Block(last).range().end) } {
                 return;
             }
-            (below..=last).for_each(|index| Block(index).update(|details| details.committed = false));
+            (below..=last).for_each(|index| BLOCK_DETAILS.set(index, Details { run: 0, committed: false }));
             self.committed -= count;
         }
     }

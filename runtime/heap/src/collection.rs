@@ -7,7 +7,7 @@ use crate::immortal::Immortal;
 use crate::major::{self, Compaction};
 use crate::nursery::Nursery;
 use crate::object::Object;
-use crate::policy::Policy;
+use crate::policy::{MinorReport, Policy};
 use crate::roots::{RootSource, find_pins};
 use crate::verify::{Stress, verify};
 use crate::{minor, snapshot};
@@ -91,7 +91,9 @@ impl Collector {
         let mut major = request == Request::Full || checks.major || self.policy.is_major_due(used_before - allocated);
         if !major {
             let survival = minor::collect(&mut self.spaces, cycle, self.policy.survivor_budget());
-            self.policy.after_minor(survival, allocated, started.elapsed(), started - self.resumed);
+            let growth = self.used().saturating_sub(used_before - allocated);
+            let (pause, mutator) = (started.elapsed(), started - self.resumed);
+            self.policy.after_minor(MinorReport { survival, allocated, growth, pause, mutator });
             major = !self.policy.minor_sufficed(self.used(), wanted) || !self.spaces.blocks.can_take(wanted);
         }
         if major {

@@ -29,7 +29,7 @@ pub fn mark_and_sweep(spaces: &mut Spaces, cycle: &mut Cycle, clear_soft_referen
     let occupied: Vec<Block> = spaces.blocks.all().filter(|block| block.kind() > Kind::Tail).collect();
     for &block in &occupied {
         starts::clear(block.range());
-        block.update(|details| details.live_bytes = 0);
+        block.set_live_bytes(0);
     }
 
     let mut marker = Marker { stack: Vec::new(), references: Vec::new(), live_bytes: 0, clear_soft_references };
@@ -48,7 +48,7 @@ pub fn mark_and_sweep(spaces: &mut Spaces, cycle: &mut Cycle, clear_soft_referen
     }
 
     for block in occupied {
-        if block.details().live_bytes == 0 {
+        if block.live_bytes() == 0 {
             spaces.blocks.free(block);
         }
     }
@@ -104,7 +104,8 @@ impl Marker {
     fn scan(&mut self, object: Object) {
         let size = object.size();
         self.live_bytes += size;
-        Block::of(object.address()).update(|details| details.live_bytes += size.min(BLOCK_SIZE) as u16);
+        let block = Block::of(object.address());
+        block.set_live_bytes(block.live_bytes() + size.min(BLOCK_SIZE));
         if let Some(referent) = object.for_each_strong_slot(|slot| self.mark_target(slot)) {
             if object.shape() == Shape::SoftReference && !self.clear_soft_references {
                 self.mark_target(referent);
@@ -122,7 +123,7 @@ pub fn compact(spaces: &mut Spaces, cycle: &mut Cycle, compaction: Compaction, c
         Compaction::Thorough => BLOCK_SIZE * 9 / 10,
         Compaction::Everything => BLOCK_SIZE,
     };
-    let live = |block: Block| block.details().live_bytes as usize;
+    let live = Block::live_bytes;
     let is_pinned = |block: Block| cycle.pins.binary_search_by_key(&block, |pin| Block::of(pin.address())).is_ok();
     let is_sparse = |&block: &Block| block.kind() == Kind::Old && live(block) <= fullest && !is_pinned(block);
     let mut sparse: Vec<Block> = spaces.blocks.all().filter(is_sparse).collect();

@@ -10,12 +10,23 @@ const SMALLEST_HEAP: usize = MIB;
 const LARGEST_HEAP: usize = 24 << 30;
 const FIRST_NURSERY: usize = 4 * MIB;
 const LARGEST_NURSERY: usize = 512 * MIB;
+/// Up to this size, one costly collection is reason enough to double the nursery.
+const MODEST_NURSERY: usize = 32 * MIB;
 /// The old space may always grow by this much between major collections.
-const LEAST_OLD_GROWTH: usize = 16 * MIB;
+const LEAST_OLD_GROWTH: usize = 32 * MIB;
 /// The nursery is halved after this many cheap collections in a row.
 const CALM_COLLECTIONS: u32 = 8;
 /// For how many collections survivors are promoted at once, after aging them proved useless.
 const EAGER_COLLECTIONS: u32 = 4;
+
+pub struct MinorReport {
+    pub survival: Survival,
+    /// Since the collection before: what was allocated, and how much more is in use.
+    pub allocated: usize,
+    pub growth: usize,
+    pub pause: Duration,
+    pub mutator: Duration,
+}
 
 pub struct Policy {
     pub max: usize,
@@ -29,6 +40,7 @@ pub struct Policy {
     calm_collections: u32,
     eager_collections: u32,
     aged: usize,
+    last_was_costly: bool,
 }
 
 impl Policy {
@@ -48,6 +60,7 @@ impl Policy {
             calm_collections: 0,
             eager_collections: 0,
             aged: 0,
+            last_was_costly: false,
         };
         policy.after_major(0);
         policy
@@ -101,7 +114,8 @@ impl Policy {
 
     /// Sizes the nursery by the share of time that collecting it takes. Each doubling has to be justified by a larger
     /// share, as it costs more memory and more cache misses.
-    pub fn after_minor(&mut self, survival: Survival, allocated: usize, pause: Duration, mutator: Duration) {
+    pub fn after_minor(&mut self, report: MinorReport) {
+        let MinorReport { survival, allocated, growth, pause, mutator } = report;
         let nearly_all_survived_again = self.aged >= self.nursery / 16 && survival.tenured > self.aged / 8 * 7;
         self.eager_collections =
             if nearly_all_survived_again { EAGER_COLLECTIONS } else { self.eager_collections.saturating_sub(1) };
@@ -112,9 +126,13 @@ impl Policy {
             return;
         }
         let share = pause.as_secs_f64() / (pause + mutator).as_secs_f64();
-        let tolerated = 0.015 + self.nursery as f64 / (2048 * MIB) as f64;
+        let tolerated = 0.025 + self.nursery as f64 / (1536 * MIB) as f64;
         self.calm_collections = if share < tolerated / 5.0 { self.calm_collections + 1 } else { 0 };
-        if share > tolerated {
+        let costly = share > tolerated;
+        let costly_again = std::mem::replace(&mut self.last_was_costly, costly) && costly;
+        // While a program builds up its data, that survives a nursery of any size.
+        let building = growth > allocated / 4 * 3;
+        if (costly && self.nursery < MODEST_NURSERY) || (costly_again && !building) {
             self.nursery = (self.nursery * 2).min(self.nursery_ceiling);
         } else if self.calm_collections >= CALM_COLLECTIONS {
             self.nursery = (self.nursery / 2).max(self.nursery_floor);
@@ -130,5 +148,43 @@ impl Policy {
     /// A program that asks for a collection has probably dropped its data.
     pub fn shrink_nursery(&mut self) {
         self.nursery = self.nursery.min(self.live_after_major.max(self.nursery / 4)).max(self.nursery_floor);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A full nursery, collected in that many thousandths of the time.
+    fn collect(policy: &mut Policy, permille: u64, growth: usize) -> usize {
+        let (pause, mutator) = (Duration::from_millis(permille), Duration::from_millis(1000 - permille));
+        let (survival, allocated) = (Survival::default(), policy.nursery);
+        policy.after_minor(MinorReport { survival, allocated, growth, pause, mutator });
+        policy.nursery / MIB
+    }
+
+    #[test]
+    fn the_nursery_follows_the_cost_of_collections() {
+        let mut policy = Policy::new(4096 * MIB, 0);
+        assert_eq!([20, 100, 100, 100, 100].map(|cost| collect(&mut policy, cost, 0)), [4, 8, 16, 32, 64]);
+        assert_eq!([30, 500, 30].map(|cost| collect(&mut policy, cost, 0)), [64; 3], "one slow pause is no trend");
+        assert_eq!([1; 40].map(|cost| collect(&mut policy, cost, 0))[6..].iter().min(), Some(&4));
+    }
+
+    #[test]
+    fn the_nursery_stays_modest_while_everything_survives() {
+        let mut policy = Policy::new(4096 * MIB, 0);
+        assert_eq!([600; 6].map(|cost| collect(&mut policy, cost, 32 * MIB)), [8, 16, 32, 32, 32, 32]);
+    }
+
+    #[test]
+    fn aging_pauses_when_survivors_do_not_die() {
+        let mut policy = Policy::new(4096 * MIB, 0);
+        let budgets = [(MIB, 0), (MIB, MIB / 2), (MIB, MIB), (0, 0), (0, 0), (0, 0), (0, 0)].map(|(aged, tenured)| {
+            let (survival, pause) = (Survival { aged, tenured }, Duration::ZERO);
+            policy.after_minor(MinorReport { survival, allocated: 0, growth: 0, pause, mutator: pause });
+            policy.survivor_budget()
+        });
+        assert_eq!(budgets, [MIB, MIB, BLOCK_SIZE, BLOCK_SIZE, BLOCK_SIZE, BLOCK_SIZE, MIB]);
     }
 }

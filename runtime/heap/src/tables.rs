@@ -19,8 +19,10 @@ pub const START_BITS: Table<u64> = Table::new(TABLES_START, CARD_COUNT);
 /// Covers null and the immortal space too, so that any reference can be looked up without a test.
 pub const BLOCK_KINDS: Table<Kind> = Table::new(START_BITS.end(), BLOCK_COUNT);
 pub const BLOCK_DETAILS: Table<Details> = Table::new(BLOCK_KINDS.end(), BLOCK_COUNT);
+/// How much of each block the latest major collection marked.
+pub const LIVE_BYTES: Table<u32> = Table::new(BLOCK_DETAILS.end(), BLOCK_COUNT);
 
-const _: () = assert!(BLOCK_DETAILS.end() <= HEAP.end && CARD_BYTES.end() <= CARDS.end);
+const _: () = assert!(LIVE_BYTES.end() <= HEAP.end && CARD_BYTES.end() <= CARDS.end);
 
 /// An array of values for which zero bytes are valid. It is used under the heap's lock; cards, which running threads
 /// write without it, are read only while the world is stopped.

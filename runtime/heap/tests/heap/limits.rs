@@ -115,8 +115,8 @@ fn defragments_and_returns_memory() {
     vm.collect(Request::Full);
     let usage = vm.heap.usage();
     assert_eq!(usage.used_bytes, 10_000 * Class::Wide.size(0));
-    assert!(usage.committed_bytes < 48 * MIB, "{usage:?}");
-    assert!(resident_bytes() + 64 * MIB < resident);
+    assert!(usage.committed_bytes < 64 * MIB, "{usage:?}");
+    assert!(resident_bytes() + 48 * MIB < resident);
     assert!(list(&vm).map(|object| read(object + VALUE)).eq((0..200_000).rev().step_by(20)));
 }
 

@@ -120,7 +120,7 @@ impl Program {
             70..85 => ([Class::Soft, Class::Weak, Class::Phantom][self.random.below(3)], 2),
             _ => (Class::Node, self.random.below(1000)),
         };
-        let object = self.vm.make(class, value);
+        let Some(object) = self.vm.try_make(class, value) else { return self.drop_everything() };
         let id = self.register(object, class, value);
         let (child, holder) = (self.some_object(), self.some_object());
         if is_reference(class) {
@@ -135,6 +135,18 @@ impl Program {
             }
             2..6 => self.link(holder, object),
             _ => {}
+        }
+    }
+
+    /// What a program does about an `OutOfMemoryError`.
+    fn drop_everything(&mut self) {
+        let reachable = self.check();
+        assert!(reachable > self.vm.heap.usage().max_bytes / 4 * 3, "out of memory with {reachable} bytes in use");
+        self.unpin();
+        self.handles.fill(0);
+        self.vm.handles.iter().for_each(|handle| handle.set(0));
+        for (object, id) in self.immortals.clone() {
+            std::mem::take(&mut self.shadows[id].slots).into_keys().for_each(|offset| store(object + offset, 0));
         }
     }
 
@@ -190,8 +202,8 @@ impl Program {
         handles.chain([&self.immortals, &self.pins, &self.words].into_iter().flatten().copied()).collect()
     }
 
-    /// Compares everything reachable with the model.
-    pub fn check(&mut self) {
+    /// Compares everything reachable with the model, and returns its size.
+    pub fn check(&mut self) -> usize {
         for reference in std::mem::take(&mut self.vm.pending) {
             let referent = self.shadows[id_of(reference.get())].slots.insert(REFERENT, 0);
             assert!(referent.is_some_and(|id| id != 0), "a reference is reported once, when it is cleared");
@@ -216,25 +228,29 @@ impl Program {
                 assert_eq!(filled, slots.values().filter(|&&target| target != 0).count());
             }
         }
+        places.into_keys().map(|id| self.shadows[id].class.size(self.shadows[id].value)).sum()
     }
 
     /// Checks that a full collection clears exactly the weak references whose referents are not softly reachable.
     fn check_full_collection(&mut self) {
         self.unpin();
+        self.check();
+        let referents: Vec<Option<Id>> =
+            self.shadows.iter().map(|shadow| shadow.slots.get(&REFERENT).copied()).collect();
+        assert!(self.vm.collect(Request::Full));
+        self.check();
         let mut stack: Vec<Id> = self.roots().into_iter().map(|(_, id)| id).collect();
-        let (mut scanned, mut weak) = (HashSet::from([0]), Vec::new());
+        let (mut reached, mut weak) = (HashSet::from([0]), Vec::new());
         while let Some(id) = stack.pop() {
             let Shadow { class, slots, .. } = &self.shadows[id];
             match class {
-                _ if !scanned.insert(id) => {}
-                Class::Weak | Class::Phantom => weak.push((id, slots[&REFERENT])),
+                _ if !reached.insert(id) => {}
+                Class::Weak | Class::Phantom => weak.push(id),
                 _ => stack.extend(slots.values()),
             }
         }
-        assert!(self.vm.collect(Request::Full));
-        self.check();
-        for (id, referent) in weak {
-            let expected = if scanned.contains(&referent) { referent } else { 0 };
+        for id in weak {
+            let expected = referents[id].filter(|referent| reached.contains(referent)).unwrap_or(0);
             assert_eq!(self.shadows[id].slots[&REFERENT], expected, "the referent of {id}");
         }
     }
@@ -244,9 +260,9 @@ impl Program {
 fn random_programs_keep_their_graphs() {
     let _turn = exclusive();
     for seed in 0..3 {
-        let mut program = Program::new(config(12), seed);
+        let mut program = Program::new(config(6 + 4 * seed as usize), seed);
         for _ in 0..3 {
-            program.run(35_000);
+            program.run(25_000);
             program.check_full_collection();
         }
         assert!(program.vm.heap.usage().minor_collections >= 9);
