@@ -5,9 +5,10 @@ use std::hash::BuildHasher;
 use std::io;
 use std::sync::{Arc, PoisonError, RwLock};
 
-use jaot_classfile::{ClassFile, Mutf8, access};
+use jaot_classfile::{ClassFile, Member, Mutf8, access};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use crate::version::JAVA_17;
 use crate::{ClassFacts, Failure, FormatRules, Hierarchy, Rejection, verify};
 
 /// Far beyond real hierarchies, and well within a thread's stack.
@@ -35,6 +36,8 @@ struct Summary {
     /// How many superclasses it has.
     depth: usize,
     superclass: Option<Arc<Summary>>,
+    /// The permitted subclasses, if it is sealed.
+    permitted: Option<Vec<Box<[u8]>>>,
     /// The flags of each member, by its name and descriptor. Empty unless the class can be a superclass.
     members: FxHashMap<Box<[u8]>, u16>,
 }
@@ -42,7 +45,42 @@ struct Summary {
 impl Summary {
     fn new(class: &ClassFile<'_>, superclass: Option<Arc<Self>>) -> Self {
         let depth = superclass.as_ref().map_or(0, |superclass| superclass.depth + 1);
-        Self { name: (**class.name).into(), access: class.access, depth, superclass, members: FxHashMap::default() }
+        let (pool, members) = (class.pool(), FxHashMap::default());
+        let permitted =
+            class.attributes.indices(pool, "PermittedSubclasses").filter(|_| class.major_version >= JAVA_17);
+        let name_at = |index| Some((**pool.class_name(index).ok()?).into());
+        let permitted = permitted.map(|indices| indices.into_iter().filter_map(name_at).collect());
+        Self { name: (**class.name).into(), access: class.access, depth, superclass, permitted, members }
+    }
+
+    fn ancestry(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |class| class.superclass.as_deref())
+    }
+
+    fn shares_package(&self, class: &ClassFile<'_>) -> bool {
+        Mutf8::from_bytes(&self.name).package() == class.name.package()
+    }
+
+    fn permits(&self, class: &ClassFile<'_>) -> bool {
+        self.permitted.as_ref().is_none_or(|names| {
+            names.iter().any(|name| **name == **class.name)
+                && (class.access & access::PUBLIC != 0 || self.shares_package(class))
+        })
+    }
+
+    fn has_final_method_of(&self, subclass: &ClassFile<'_>) -> bool {
+        let can_override = |method: &&Member<'_>| {
+            method.access & (access::PRIVATE | access::STATIC) == 0 && !method.name.starts_with(b"<")
+        };
+        subclass.methods.iter().filter(can_override).any(|method| {
+            let key = member_key(method.name, method.descriptor);
+            self.ancestry().any(|class| {
+                class.members.get(&key).is_some_and(|flags| {
+                    flags & (access::FINAL | access::PRIVATE) == access::FINAL
+                        && (flags & (access::PUBLIC | access::PROTECTED) != 0 || class.shares_package(subclass))
+                })
+            })
+        })
     }
 }
 
@@ -79,8 +117,8 @@ impl<'b, F: Fn(&Mutf8) -> io::Result<Option<Cow<'b, [u8]>>>> ClassSet<F> {
         // The verifier asks only about the members of superclasses.
         let current = Summary::new(&class, superclass);
         // A cached supertype may descend from the set's own copy of this class.
-        let mut ancestors = std::iter::successors(current.superclass.as_ref(), |class| class.superclass.as_ref());
-        if let Some(supertype) = class.super_name.filter(|_| ancestors.any(|class| class.name == current.name)) {
+        let is_circular = current.ancestry().skip(1).any(|class| class.name == current.name);
+        if let Some(supertype) = class.super_name.filter(|_| is_circular) {
             return Err(Failure::Hierarchy(incompatible(&class, supertype, CIRCULAR)));
         }
         let mut view = View { set: self, classes: Vec::new() };
@@ -135,6 +173,8 @@ impl<'b, F: Fn(&Mutf8) -> io::Result<Option<Cow<'b, [u8]>>>> ClassSet<F> {
                     (true, false) => "is an interface",
                     (false, true) => "is not an interface",
                     _ if loaded.access & access::FINAL != 0 => "is final",
+                    _ if !loaded.permits(class) => "is sealed against it",
+                    (false, _) if loaded.has_final_method_of(class) => "has a final method that it overrides",
                     _ if loaded.depth >= DEEPEST_HIERARCHY => TOO_DEEP,
                     _ => return Ok(loaded),
                 }

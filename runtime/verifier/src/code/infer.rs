@@ -54,6 +54,13 @@ struct Flow {
 }
 
 impl Flow {
+    /// The next changed block from `offset` on, or else the first. Merging can take a block out of a subroutine, so
+    /// whether a call counts as recursive depends on the order, and this is HotSpot's.
+    fn take_changed(&mut self, offset: u32) -> Option<u32> {
+        let start = *self.changed.range(offset..).next().or(self.changed.first())?;
+        self.changed.take(&start)
+    }
+
     fn mark_accessed(&mut self, slot: usize) {
         self.subroutines.iter_mut().for_each(|subroutine| subroutine.is_accessed[slot] = true);
     }
@@ -63,13 +70,15 @@ impl<H: Hierarchy> Verifier<'_, H> {
     pub(super) fn infer_types(&mut self, instructions: &[(u32, Instruction<'_>)]) -> Result<H> {
         let flow = &mut self.find_blocks(instructions)?;
         self.flow_to(flow, 0, None)?;
-        while let Some(start) = flow.changed.pop_first() {
+        let mut sweep = 0;
+        while let Some(start) = flow.take_changed(sweep) {
             let State { frame, subroutines } = flow.states[&start].clone().unwrap_or_default();
             (self.frame, flow.subroutines) = (frame, subroutines);
             self.locals_edition += 1;
             let first = instructions.partition_point(|&(offset, _)| offset < start);
             for (position, &(offset, ref instruction)) in instructions.iter().enumerate().skip(first) {
                 self.step(flow, offset, instruction)?;
+                sweep = offset + 1;
                 if !instruction.falls_through() {
                     break;
                 }

@@ -43,6 +43,11 @@ impl<H: Hierarchy> Verifier<'_, H> {
             let known_types = map.types.len();
             self.read_frame(reader, &mut map.types, &mut frame)?;
             self.keep(map.types.len() - known_types)?;
+            for &new in &map.types[known_types..] {
+                let Type::Uninitialized(offset) = new else { continue };
+                let is_new = self.starts_instruction(offset) && self.bytecode[offset as usize] == NEW;
+                well_formed!(is_new, "The stack map expects the instruction new at offset {offset}");
+            }
             well_formed!(frame.locals.len() <= self.max_locals, "A stack map frame has too many local variables");
             well_formed!(frame.stack.len() <= self.max_stack, "A stack map frame has too many stack slots");
             require!(
@@ -121,12 +126,7 @@ impl<H: Hierarchy> Verifier<'_, H> {
                 let index = self.read(reader.u16())?;
                 Reference(self.class_constant(index).map_err(|_| self.unreadable("a type is not a class constant"))?)
             }
-            8 => {
-                let offset = u32::from(self.read(reader.u16())?);
-                let is_new = self.starts_instruction(offset) && self.bytecode[offset as usize] == NEW;
-                well_formed!(is_new, "The stack map expects the instruction new at offset {offset}");
-                Uninitialized(offset)
-            }
+            8 => Uninitialized(self.read(reader.u16())?.into()),
             _ => return Err(self.unreadable("a type has an unknown tag")),
         })
     }

@@ -4,20 +4,38 @@ use std::collections::BTreeMap;
 use std::{env, fs};
 
 use fastrand::Rng;
-use jaot_verifier::FormatRules;
+use jaot_classfile::{ClassFile, Mutf8};
+use jaot_verifier::{ClassSet, Failure, FormatRules, LoadError};
 
 use crate::mutate::mutate;
 use crate::subroutines;
-use crate::support::{JDK_CLASSES, ask_hotspot, empty_folder, jdk_set, verdict};
+use crate::support::{JDK_CLASSES, ask_hotspot, empty_folder, verdict};
 
 fn setting(name: &str, default: u64) -> u64 {
     env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
 }
 
-/// Whether HotSpot stopped at a rule of class loading, which is the VM's to apply.
-fn is_loading_error(verdict: &str, message: &str) -> bool {
-    matches!(verdict, "IllegalAccessError" | "SecurityException" | "ClassCircularityError")
-        || verdict == "IncompatibleClassChangeError" && (message.contains("sealed") || message.contains("overrides"))
+/// Whether HotSpot's refusal has nothing to do with the class's format or its verification.
+fn is_beyond_verification(verdict: &str, message: &str) -> bool {
+    // These depend on class loaders and modules, which only a VM knows.
+    matches!(verdict, "IllegalAccessError" | "SecurityException")
+        // After verifying, HotSpot maps the references in methods with subroutines. That pass assumes that each
+        // subroutine returns, which JVMS 4.10.2.5 does not.
+        || message.starts_with("Illegal class file encountered")
+}
+
+/// Checks a mutant as linking it does: in place of the class of its name, and with its superclasses.
+fn link(mutant: &[u8]) -> Result<(), Failure<LoadError>> {
+    let class = ClassFile::parse(mutant).ok();
+    let find = |name: &Mutf8| match &class {
+        Some(class) if class.name == name => Some(mutant),
+        _ => JDK_CLASSES.get(&**name).copied(),
+    };
+    let set = ClassSet::new(FormatRules::default(), |name| Ok(find(name).map(Into::into)));
+    set.check(mutant)?;
+    let superclass =
+        |bytes: &&[u8]| find(ClassFile::parse(bytes).unwrap().super_name.filter(|it| !it.starts_with(b"java/"))?);
+    std::iter::successors(Some(mutant), superclass).skip(1).try_for_each(|bytes| set.check(bytes))
 }
 
 #[test]
@@ -41,11 +59,11 @@ fn verdicts_on_mutants_agree_with_hotspot() {
     };
     let mutants: Vec<_> = (0..setting("JAOT_MUTANTS", 1000)).map(&mut next_mutant).collect();
 
-    let (folder, set) = (empty_folder("mutants"), jdk_set(FormatRules::default()));
+    let folder = empty_folder("mutants");
     let (mut counts, mut differences) = (BTreeMap::new(), Vec::new());
     for (number, (mutant, (expected, message))) in mutants.iter().zip(ask_hotspot(&folder, &mutants)).enumerate() {
-        let result = set.check(mutant);
-        if result.is_ok() != (expected == "accepted") && !is_loading_error(&expected, &message) {
+        let result = link(mutant);
+        if result.is_ok() != (expected == "accepted") && !is_beyond_verification(&expected, &message) {
             let file = folder.join(format!("{number}.class"));
             fs::write(&file, mutant).unwrap();
             let found = result.as_ref().map_or_else(ToString::to_string, |()| "accepted".into());

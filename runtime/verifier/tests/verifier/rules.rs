@@ -43,7 +43,8 @@ fn call_super<'a, 'w>(code: &'a mut Assembler<'w>) -> &'a mut Assembler<'w> {
 
 #[test]
 fn rare_rules_agree_with_hotspot() {
-    let methods: [(&str, &str, Body); 18] = [
+    let methods: [(&str, &str, Body); 19] = [
+        ("wait", "J", |code| code),
         ("m", "Ljava/util/AbstractList;", |code| code.emit(ARGUMENT).field(I::GetField, LIST, "modCount", "I")),
         ("m", "La/Sample;", |code| code.emit(ARGUMENT).field(I::GetField, LIST, "modCount", "I")),
         ("m", "[I", |code| code.emit(ARGUMENT).invoke(Invoke::Virtual, OBJECT, "clone", "()Ljava/lang/Object;")),
