@@ -1,1 +1,36 @@
-//! What jaot changes in the JDK's class library.
+//! What jaot changes in the JDK's class library: the Java sources under `java/`, compiled as part of java.base.
+//!
+//! A class named `X$Patch` is merged into `X` when that is loaded, and any mention of it means `X`:
+//! - A method with a body replaces the method of `X` that has its name and descriptor.
+//! - A `native` method or a field that `X` already has only declares it, so that javac accepts its use. A field that
+//!   is `final` in `X` but not in the patch is never treated as a constant.
+//! - Any other member is added to `X`, hidden from reflection. Constructors are ignored.
+//!
+//! Every other class is simply one more class of java.base.
+
+pub struct Addition {
+    name: &'static str,
+    is_patch: bool,
+    bytes: &'static [u8],
+}
+
+static ADDITIONS: &[Addition] = include!(concat!(env!("OUT_DIR"), "/additions.rs"));
+
+fn find(name: &[u8], is_patch: bool) -> Option<&'static [u8]> {
+    ADDITIONS.iter().find(|it| it.is_patch == is_patch && it.name.as_bytes() == name).map(|it| it.bytes)
+}
+
+/// The class file of the patch for the JDK's class `name`.
+pub fn patch(name: &[u8]) -> Option<&'static [u8]> {
+    find(name, true)
+}
+
+/// The class file of a class that jaot adds to java.base.
+pub fn added_class(name: &[u8]) -> Option<&'static [u8]> {
+    find(name, false)
+}
+
+/// The names of the classes that have a patch.
+pub fn patched_classes() -> impl Iterator<Item = &'static str> {
+    ADDITIONS.iter().filter(|it| it.is_patch).map(|it| it.name)
+}

@@ -1,0 +1,6 @@
+package java.lang;
+
+final class Class$Patch {
+    /** The address of the class's metadata. */
+    private int vmClass;
+}

@@ -1,0 +1,6 @@
+package java.lang;
+
+abstract class ClassLoader$Patch {
+    /** The address of the loader's metadata, or zero until the VM first meets the loader. */
+    private int vmLoader;
+}
