@@ -256,6 +256,8 @@ impl Alias {
     pub const CARD: Self = Self(4);
     pub const HEADER: Self = Self(5);
     pub const LENGTH: Self = Self(6);
+    /// A raw access that stays within an array. Lowering makes it [`Self::ANY`].
+    pub const ELEMENTS: Self = Self(7);
     const FIRST_ELEMENT: u32 = 16;
     const FIRST_FIELD: u32 = 32;
 
