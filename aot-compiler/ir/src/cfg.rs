@@ -58,7 +58,8 @@ impl Cfg {
         let predecessors = predecessors(function, &order);
         let mut cfg = Self { dominator: vec![Function::ENTRY; rank.len()], order, rank, predecessors, reducible: true };
         cfg.refine_dominators(false);
-        cfg.reducible = cfg.order.iter().all(|&block| cfg.back_edges(block).all(|edge| cfg.dominates(block, edge.from)));
+        cfg.reducible =
+            cfg.order.iter().all(|&block| cfg.back_edges(block).all(|edge| cfg.dominates(block, edge.from)));
         while !cfg.reducible && cfg.refine_dominators(true) {}
         cfg
     }

@@ -220,8 +220,13 @@ impl Function {
 impl Graph {
     pub fn new(params: impl IntoIterator<Item = Type>, result: Type) -> Self {
         let function = Function { nodes: Vec::new(), blocks: vec![Block::default()], result };
-        let mut graph =
-            Self { function, notes: Vec::new(), positions: Vec::new(), states: Vec::new(), floating: FxHashMap::default() };
+        let mut graph = Self {
+            function,
+            notes: Vec::new(),
+            positions: Vec::new(),
+            states: Vec::new(),
+            floating: FxHashMap::default(),
+        };
         for ty in params {
             graph.add_param(Function::ENTRY, ty);
         }

@@ -123,7 +123,10 @@ impl Op {
             Op::Binary(_) | Op::Convert(_) => true,
             Op::Load(access) => access.alias == crate::Alias::CONSTANT,
             Op::Java(op) => {
-                matches!(op, ClassOf | Length | MirrorOf | Mirrored | InstanceOf(..) | IsSubtype | CanStore | Selected(_))
+                matches!(
+                    op,
+                    ClassOf | Length | MirrorOf | Mirrored | InstanceOf(..) | IsSubtype | CanStore | Selected(_)
+                )
             }
             _ => false,
         }
@@ -153,7 +156,10 @@ impl Op {
     /// Whether the operation may have an exception edge.
     pub fn throws(self) -> bool {
         use JavaOp::{Box, Guard, Initialize, Invoke, New, NewArray, Throw};
-        matches!(self, Op::Call(..) | Op::Java(Guard(_) | Initialize(_) | New(_) | NewArray(_) | Box(..) | Invoke(..) | Throw))
+        matches!(
+            self,
+            Op::Call(..) | Op::Java(Guard(_) | Initialize(_) | New(_) | NewArray(_) | Box(..) | Invoke(..) | Throw)
+        )
     }
 
     /// Whether a collection may happen before the next instruction runs.

@@ -36,7 +36,13 @@ impl Variable {
         value
     }
 
-    fn find(&mut self, graph: &mut Graph, predecessors: &Predecessors, start: BlockId, unfilled: &mut Vec<BlockId>) -> Value {
+    fn find(
+        &mut self,
+        graph: &mut Graph,
+        predecessors: &Predecessors,
+        start: BlockId,
+        unfilled: &mut Vec<BlockId>,
+    ) -> Value {
         let mut block = start;
         let value = loop {
             if let Some(&value) = self.at_entry.get(&block) {

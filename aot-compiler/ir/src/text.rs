@@ -26,7 +26,9 @@ pub struct SyntaxError {
 }
 
 fn spell(op: Op) -> String {
-    let access = |Access { storage, offset, shift, alias, ordering }| format!("{storage:?} {offset} {shift} {} {ordering:?}", alias.0);
+    let access = |Access { storage, offset, shift, alias, ordering }| {
+        format!("{storage:?} {offset} {shift} {} {ordering:?}", alias.0)
+    };
     match op {
         Op::Java(op) => format!("{op:?}"),
         Op::Load(it) => format!("Load({})", access(it)),
@@ -76,16 +78,24 @@ impl<'a> Printer<'a> {
                 let node = &self.function[*inst];
                 let result = if node.ty == Type::Void { String::new() } else { declare(inst) + " = " };
                 let line = format!("{result}{} {}", spell(node.op), self.list(&node.args));
-                writeln!(f, "    {}{}", line.trim_end(), comment(*inst).map(|it| format!("  ; {it}")).unwrap_or_default())?;
+                writeln!(
+                    f,
+                    "    {}{}",
+                    line.trim_end(),
+                    comment(*inst).map(|it| format!("  ; {it}")).unwrap_or_default()
+                )?;
             }
             let operand = self.list(block.exit.operand().as_slice());
             let exit = match &block.exit {
                 Exit::Branch(_) => format!("Branch {operand}"),
                 Exit::Return(_) => format!("Return {operand}"),
-                Exit::Switch(_, keys) => keys.iter().fold(format!("Switch {operand}"), |text, key| format!("{text} {key}")),
+                Exit::Switch(_, keys) => {
+                    keys.iter().fold(format!("Switch {operand}"), |text, key| format!("{text} {key}"))
+                }
                 other => format!("{other:?}"),
             };
-            let edges: Vec<String> = block.edges.iter().map(|it| format!("{:?}{}", it.target, bracketed(self.list(&it.args)))).collect();
+            let edges: Vec<String> =
+                block.edges.iter().map(|it| format!("{:?}{}", it.target, bracketed(self.list(&it.args)))).collect();
             writeln!(f, "    {}{}{}", exit.trim_end(), if edges.is_empty() { "" } else { " -> " }, edges.join(", "))?;
         }
         Ok(())
@@ -108,7 +118,8 @@ impl Display for Lowered {
         printer.print(f, |inst| {
             let Op::Call(_, site) = self.function[inst].op else { return None };
             let site = self.site(site);
-            let scopes: Vec<String> = site.scopes.iter().map(|it| format!("{:?}@{}", it.method, it.bytecode_index)).collect();
+            let scopes: Vec<String> =
+                site.scopes.iter().map(|it| format!("{:?}@{}", it.method, it.bytecode_index)).collect();
             Some(format!("at {}, roots [{}]", scopes.join(" "), printer.list(&site.roots)))
         })
     }
@@ -263,13 +274,20 @@ impl<'a> Parser<'a> {
                 self.graph[self.block].params.push(param);
             }
             self.graph[self.block].cold = words.0.next().is_some();
-        } else if words.0.next_if(|word| ["Jump", "Try", "Unreachable", "Branch", "Return", "Switch"].contains(word)).is_some() {
+        } else if words
+            .0
+            .next_if(|word| ["Jump", "Try", "Unreachable", "Branch", "Return", "Switch"].contains(word))
+            .is_some()
+        {
             self.graph[block].exit = match first {
                 "Jump" => Exit::Jump,
                 "Try" => Exit::Try,
                 "Branch" => Exit::Branch(self.value(words)?),
                 "Return" => Exit::Return(self.values(words)?.first().copied()),
-                "Switch" => Exit::Switch(self.value(words)?, std::iter::from_fn(|| words.0.next_if(|it| !it.starts_with('b'))?.parse().ok()).collect()),
+                "Switch" => Exit::Switch(
+                    self.value(words)?,
+                    std::iter::from_fn(|| words.0.next_if(|it| !it.starts_with('b'))?.parse().ok()).collect(),
+                ),
                 _ => Exit::Unreachable,
             };
             while words.0.peek().is_some() {
@@ -278,7 +296,11 @@ impl<'a> Parser<'a> {
             }
         } else {
             let has_result = is_entity(first, Value::PREFIX);
-            let inst = if has_result { self.declaration(words)? } else { self.graph.add_node(JavaOp::Removed, Type::Void, &[]) };
+            let inst = if has_result {
+                self.declaration(words)?
+            } else {
+                self.graph.add_node(JavaOp::Removed, Type::Void, &[])
+            };
             (self.graph[inst].op, self.graph[inst].args) = (Op::read(words)?, self.values(words)?);
             let position = Position { method: MethodId(0), bytecode_index: self.line as u16, caller: None };
             self.graph.notes_mut(inst).position = Some(self.graph.add_position(position));
@@ -293,16 +315,19 @@ impl std::str::FromStr for Graph {
     type Err = SyntaxError;
 
     fn from_str(text: &str) -> Result<Self, SyntaxError> {
-        let mut parser = Parser { graph: Graph::new([], Type::Void), block: Function::ENTRY, names: FxHashMap::default(), line: 0 };
+        let mut parser =
+            Parser { graph: Graph::new([], Type::Void), block: Function::ENTRY, names: FxHashMap::default(), line: 0 };
         for line in text.lines() {
             parser.line += 1;
             let code = line.split(';').next().unwrap_or(line);
-            let words: Vec<&str> = code.split([' ', '(', ')', ',', ':', '=']).filter(|&it| !it.is_empty() && it != "->").collect();
+            let words: Vec<&str> =
+                code.split([' ', '(', ')', ',', ':', '=']).filter(|&it| !it.is_empty() && it != "->").collect();
             let parsed = parser.statement(&mut Words(words.into_iter().peekable()));
             parsed.ok_or_else(|| SyntaxError { line: parser.line, text: code.trim().to_owned() })?;
         }
         let mut graph = parser.graph;
-        let returned = graph.blocks.iter().find_map(|block| if let Exit::Return(value) = block.exit { value } else { None });
+        let returned =
+            graph.blocks.iter().find_map(|block| if let Exit::Return(value) = block.exit { value } else { None });
         graph.result = returned.map_or(Type::Void, |value| graph[value].ty);
         Ok(graph)
     }

@@ -49,7 +49,8 @@ impl Verifier<'_> {
             function[inst].args.iter().try_for_each(|&arg| self.available(arg, id, block.params.len() + index))?;
             ensure(self.is_well_typed(inst), || format!("{inst:?} is not a well-typed instruction"))?;
         }
-        let operand = block.exit.operand().map(|value| self.available(value, id, usize::MAX).map(|()| function[value].ty));
+        let operand =
+            block.exit.operand().map(|value| self.available(value, id, usize::MAX).map(|()| function[value].ty));
         let fits = match (&block.exit, operand.transpose()?, block.edges.len()) {
             (Exit::Jump, _, 1) | (Exit::Unreachable, _, 0) | (Exit::Branch(_), Some(Type::Bool), 2) => true,
             (Exit::Switch(_, keys), Some(Type::I32), edges) => edges == keys.len() + 1,
@@ -65,7 +66,8 @@ impl Verifier<'_> {
             ensure(matches, || format!("the edge to {:?} does not match it", edge.target))?;
             let is_exceptional = function.is_exception_edge(edge_id);
             let end = block.params.len() + block.insts.len() - usize::from(is_exceptional);
-            let mut args = edge.args.iter().filter(|&&arg| !is_exceptional || function[arg].op != Op::Java(JavaOp::Caught));
+            let mut args =
+                edge.args.iter().filter(|&&arg| !is_exceptional || function[arg].op != Op::Java(JavaOp::Caught));
             args.try_for_each(|&arg| self.available(arg, id, end))?;
         }
         Ok(())

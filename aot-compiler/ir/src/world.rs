@@ -38,8 +38,12 @@ pub struct FieldInfo {
 pub enum Slot {
     /// Nothing overrides the method.
     Fixed,
-    Virtual { index: u32 },
-    Interface { hash: u32 },
+    Virtual {
+        index: u32,
+    },
+    Interface {
+        hash: u32,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

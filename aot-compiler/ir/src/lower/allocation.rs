@@ -42,7 +42,9 @@ impl Lowering<'_> {
             self.require(fits, full);
             self.effect(Op::StoreThread(thread_access(TOP)), &[new_top]);
             let fresh = self.convert(Conversion::Bits, Type::Ref, top);
-            for (&value, (offset, alias)) in header.iter().zip([(CLASS_OFFSET, Alias::HEADER), (LENGTH_OFFSET, Alias::LENGTH)]) {
+            for (&value, (offset, alias)) in
+                header.iter().zip([(CLASS_OFFSET, Alias::HEADER), (LENGTH_OFFSET, Alias::LENGTH)])
+            {
                 self.effect(Op::Store(Access::plain(Storage::I32, offset as i32, alias)), &[value, fresh]);
             }
             self.jump(done, &[fresh]);

@@ -49,7 +49,8 @@ fn add_landing_blocks(graph: &mut Graph) {
             let mut builder = Builder::new(graph, landing);
             let (exception, null) = (builder.load_thread(EXCEPTION, Type::Ref), builder.zero(Type::Ref));
             builder.effect(Op::StoreThread(thread_access(EXCEPTION)), &[null]);
-            let args: Values = edge.args.iter().map(|&arg| if builder.graph.is_caught(arg) { exception } else { arg }).collect();
+            let args: Values =
+                edge.args.iter().map(|&arg| if builder.graph.is_caught(arg) { exception } else { arg }).collect();
             builder.jump(edge.target, &args);
             landing
         });

@@ -41,10 +41,12 @@ impl Lowering<'_> {
 
     pub(super) fn element(&mut self, storage: Storage, array: Value, index: Value) -> (Access, Values) {
         let shift = storage.shift();
-        let access = Access { shift, ..Access::plain(storage, array_base(shift.into()) as i32, Alias::element(storage)) };
+        let access =
+            Access { shift, ..Access::plain(storage, array_base(shift.into()) as i32, Alias::element(storage)) };
         // Zero extension is free, but only sign extension lets a back end follow an index through a loop.
         let follows_loop = matches!(self.graph[index].op, Op::Param | Op::Binary(Binary::AddNoWrap));
-        let index = if self.in_counted_loop && follows_loop { self.sign_extend(index) } else { self.zero_extend(index) };
+        let index =
+            if self.in_counted_loop && follows_loop { self.sign_extend(index) } else { self.zero_extend(index) };
         (access, [array, index].into_iter().collect())
     }
 
@@ -105,7 +107,8 @@ impl Lowering<'_> {
             Op::CompareExchange(access) => (access, 2),
             _ => unreachable!("only accesses come here"),
         };
-        let (mut values, mut address) = (Values::from_slice(&node.args[..operands]), Values::from_slice(&node.args[operands..]));
+        let (mut values, mut address) =
+            (Values::from_slice(&node.args[..operands]), Values::from_slice(&node.args[operands..]));
         if access.alias == Alias::ELEMENTS {
             access.alias = Alias::ANY;
         } else if access.alias == Alias::ANY && self.ty(address[0]) == Type::Ref {
@@ -127,7 +130,8 @@ impl Lowering<'_> {
             _ => Op::CompareExchange(access),
         };
         let gives_reference = is_reference && node.ty == Type::Ref;
-        let result = self.emit(op, if gives_reference { Type::I32 } else { node.ty }, &[&values[..], &address[..]].concat());
+        let result =
+            self.emit(op, if gives_reference { Type::I32 } else { node.ty }, &[&values[..], &address[..]].concat());
         if stored.is_some() {
             self.mark_card(access, &address);
         }

@@ -14,8 +14,8 @@ use jaot_abi::call::{Helper, leaf};
 use crate::cfg::reverse_post_order;
 use crate::passes::tidy;
 use crate::{
-    Access, Alias, BlockId, Builder, Callee, Dispatch, Effects, Exit, Fault, Graph, JavaOp, Lowered, MethodId, Named, Op,
-    SiteId, Storage, Type, Value, World,
+    Access, Alias, BlockId, Builder, Callee, Dispatch, Effects, Exit, Fault, Graph, JavaOp, Lowered, MethodId, Named,
+    Op, SiteId, Storage, Type, Value, World,
 };
 
 /// Lowers a tidy graph, which is the body of `method`.
@@ -94,7 +94,9 @@ impl Lowering<'_> {
             self.graph[inst].args = self.graph[inst].args.iter().map(|&arg| self.graph.resolve(arg)).collect();
             let result = match self.graph[inst].op {
                 Op::Java(op) => self.lower_java(inst, op),
-                Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::CompareExchange(_) => Some(self.lower_raw_access(inst)),
+                Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::CompareExchange(_) => {
+                    Some(self.lower_raw_access(inst))
+                }
                 _ => {
                     self.place(inst);
                     continue;
@@ -150,7 +152,12 @@ impl Lowering<'_> {
             JavaOp::Throw => return Some(self.call_helper(Helper::Throw, Type::Void, &args)),
             // This becomes a call, with its operands in the site, once liveness has seen them.
             JavaOp::Deoptimize(_) => self.place(inst),
-            JavaOp::Object(_) | JavaOp::Class(_) | JavaOp::Method(_) | JavaOp::Caught | JavaOp::Copy | JavaOp::Removed => {
+            JavaOp::Object(_)
+            | JavaOp::Class(_)
+            | JavaOp::Method(_)
+            | JavaOp::Caught
+            | JavaOp::Copy
+            | JavaOp::Removed => {
                 unreachable!("a tidy graph has no {op:?} in a block")
             }
         }

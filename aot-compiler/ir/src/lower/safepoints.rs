@@ -9,8 +9,8 @@ use rustc_hash::FxHashSet;
 use crate::cfg::{Cfg, Loops};
 use crate::passes::induction::is_finite;
 use crate::{
-    Access, Alias, BlockId, Builder, Callee, Condition, Exit, Function, Graph, JavaOp, MethodId, Op, Ordering, Position,
-    PositionId, Storage, Type,
+    Access, Alias, BlockId, Builder, Callee, Condition, Exit, Function, Graph, JavaOp, MethodId, Op, Ordering,
+    Position, PositionId, Storage, Type,
 };
 
 /// Checks the stack if the function calls Java code, and polls in every cycle but the counted innermost loops.

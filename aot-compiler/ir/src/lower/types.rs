@@ -101,7 +101,8 @@ impl Lowering<'_> {
         let depth = self.load_metadata(constant_at(Storage::U8, offset_of!(ClassHead, depth)), supertype);
         let depth = self.binary_with(Binary::And, depth, DISPLAY_DEPTH as i64 - 1);
         let address = [self.pointer(class), self.zero_extend(depth)];
-        let ancestor = self.load(Access { shift: 2, ..constant_at(Storage::I32, offset_of!(ClassHead, display)) }, &address);
+        let ancestor =
+            self.load(Access { shift: 2, ..constant_at(Storage::I32, offset_of!(ClassHead, display)) }, &address);
         let is_primary_supertype = self.compare(Condition::Eq, ancestor, supertype);
         self.answer_if(is_primary_supertype, done, true);
         self.ask_runtime(class, supertype)
@@ -116,7 +117,8 @@ impl Lowering<'_> {
             let is_null = this.compare_with(Condition::Eq, value, 0);
             this.answer_if(is_null, done, true);
             let (array_class, class) = (this.load_class(array), this.load_class(value));
-            let component = this.load_metadata(constant_at(Storage::I32, offset_of!(ClassHead, component)), array_class);
+            let component =
+                this.load_metadata(constant_at(Storage::I32, offset_of!(ClassHead, component)), array_class);
             this.dynamic_subtype(class, component, done)
         })
     }

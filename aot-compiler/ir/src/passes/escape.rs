@@ -71,8 +71,12 @@ pub fn replace_scalars(graph: &mut Graph, world: &dyn World) -> bool {
 
     // An object stored in another waits for the next round, when its uses are final.
     let planned: FxHashSet<Value> = plans.iter().map(|plan| plan.object).collect();
-    let stores = graph.insts().map(|(_, inst)| &graph[inst]).filter(|node| matches!(node.op, Op::Java(JavaOp::PutField(_) | JavaOp::PutElement(_))));
-    let contained: FxHashSet<Value> = stores.filter(|node| planned.contains(&node.args[1])).map(|node| node.args[0]).collect();
+    let stores = graph
+        .insts()
+        .map(|(_, inst)| &graph[inst])
+        .filter(|node| matches!(node.op, Op::Java(JavaOp::PutField(_) | JavaOp::PutElement(_))));
+    let contained: FxHashSet<Value> =
+        stores.filter(|node| planned.contains(&node.args[1])).map(|node| node.args[0]).collect();
     plans.retain(|plan| !contained.contains(&plan.object));
 
     // Splitting an edge changes the blocks that the other plans were made for.
@@ -84,7 +88,8 @@ pub fn replace_scalars(graph: &mut Graph, world: &dyn World) -> bool {
         apply(graph, &incoming, &plan);
     }
     for Plan { home, object, .. } in splitting {
-        let users: Vec<BlockId> = graph.block_ids().filter(|&block| graph.uses_in(block).any(|it| it == object)).collect();
+        let users: Vec<BlockId> =
+            graph.block_ids().filter(|&block| graph.uses_in(block).any(|it| it == object)).collect();
         let Some(mut plan) = plan(graph, &Cfg::new(graph), home, object, &users) else { continue };
         for point in &mut plan.points {
             if let Point::Edge(edge) = *point {
@@ -105,7 +110,9 @@ pub fn replace_scalars(graph: &mut Graph, world: &dyn World) -> bool {
 fn is_candidate(graph: &Graph, inst: Value) -> bool {
     match graph[inst].op {
         Op::Java(JavaOp::New(_)) => true,
-        Op::Java(JavaOp::NewArray(_)) => graph.int(graph[inst].args[1]).is_some_and(|it| (0..=MAX_ARRAY_LENGTH).contains(&it)),
+        Op::Java(JavaOp::NewArray(_)) => {
+            graph.int(graph[inst].args[1]).is_some_and(|it| (0..=MAX_ARRAY_LENGTH).contains(&it))
+        }
         _ => false,
     }
 }
@@ -120,8 +127,12 @@ fn usage(graph: &Graph, inst: Value, object: Value) -> Option<Usage> {
     Some(match (node.op, first) {
         (Op::Java(JavaOp::GetField(field)), 0) => Usage::Read(Part::Field(field)),
         (Op::Java(JavaOp::PutField(field)), 1) => Usage::Write(Part::Field(field)),
-        (Op::Java(JavaOp::GetElement(storage)), 0) => element(storage, node.args[1]).map_or(Usage::Escapes, Usage::Read),
-        (Op::Java(JavaOp::PutElement(storage)), 1) => element(storage, node.args[2]).map_or(Usage::Escapes, Usage::Write),
+        (Op::Java(JavaOp::GetElement(storage)), 0) => {
+            element(storage, node.args[1]).map_or(Usage::Escapes, Usage::Read)
+        }
+        (Op::Java(JavaOp::PutElement(storage)), 1) => {
+            element(storage, node.args[2]).map_or(Usage::Escapes, Usage::Write)
+        }
         (Op::Java(JavaOp::Assume(_) | JavaOp::Lock | JavaOp::Unlock), _) => Usage::Vanishes,
         _ => Usage::Escapes,
     })
@@ -137,16 +148,20 @@ fn plan(graph: &Graph, cfg: &Cfg, home: BlockId, object: Value, users: &[BlockId
     }
     let escape_in = |block: BlockId| {
         let inst = graph[block].insts.iter().find(|&&inst| usage(graph, inst, object) == Some(Usage::Escapes));
-        let at_end = graph[block].exit.operand() == Some(object) || graph[block].edges.len() == 1 && graph[block].edges[0].args.contains(&object);
+        let at_end = graph[block].exit.operand() == Some(object)
+            || graph[block].edges.len() == 1 && graph[block].edges[0].args.contains(&object);
         inst.map(|&inst| Point::Before(block, inst)).or(at_end.then_some(Point::End(block)))
     };
-    let escapes: FxHashMap<BlockId, Point> = users.iter().filter_map(|&block| Some((block, escape_in(block)?))).collect();
+    let escapes: FxHashMap<BlockId, Point> =
+        users.iter().filter_map(|&block| Some((block, escape_in(block)?))).collect();
     let passes = |edge: EdgeId| graph.edge(edge).args.contains(&object);
 
     // The blocks in which the object is still needed and may have escaped already.
     let mut born = vec![false; graph.blocks.len()];
     let edges = users.iter().flat_map(|&block| graph.edge_ids(block));
-    pending.extend(edges.filter(|&edge| escapes.contains_key(&edge.from) || passes(edge)).map(|edge| graph.edge(edge).target));
+    pending.extend(
+        edges.filter(|&edge| escapes.contains_key(&edge.from) || passes(edge)).map(|edge| graph.edge(edge).target),
+    );
     while let Some(block) = pending.pop() {
         if live[block.index()] && !std::mem::replace(&mut born[block.index()], true) {
             pending.extend(graph[block].edges.iter().map(|edge| edge.target));
@@ -162,13 +177,23 @@ fn plan(graph: &Graph, cfg: &Cfg, home: BlockId, object: Value, users: &[BlockId
             None => {
                 let needs_it = |edge: &EdgeId| passes(*edge) || born[graph.edge(*edge).target.index()];
                 let only = graph[block].edges.len() == 1;
-                points.extend(graph.edge_ids(block).filter(needs_it).map(|edge| if only { Point::End(block) } else { Point::Edge(edge) }));
+                points.extend(
+                    graph
+                        .edge_ids(block)
+                        .filter(needs_it)
+                        .map(|edge| if only { Point::End(block) } else { Point::Edge(edge) }),
+                );
             }
         }
     }
     // A copy of the allocation could not use the original's handler.
     let is_tried = graph[home].handler_of(object).is_some();
-    (points.is_empty() || !is_tried && points.len() <= MAX_MATERIALIZATIONS).then_some(Plan { object, home, unborn, points })
+    (points.is_empty() || !is_tried && points.len() <= MAX_MATERIALIZATIONS).then_some(Plan {
+        object,
+        home,
+        unborn,
+        points,
+    })
 }
 
 fn is_profitable(graph: &Graph, loops: &Loops, frequencies: &Frequencies, plan: &Plan) -> bool {
@@ -181,7 +206,8 @@ fn is_profitable(graph: &Graph, loops: &Loops, frequencies: &Frequencies, plan: 
     }
     // Otherwise the move must bring the allocation next to a store of a reference that a collection could precede.
     let [point] = plan.points[..] else { return false };
-    let insts = plan.unborn.iter().flat_map(|&block| &graph[block].insts).skip_while(|&&inst| inst != plan.object).skip(1);
+    let insts =
+        plan.unborn.iter().flat_map(|&block| &graph[block].insts).skip_while(|&&inst| inst != plan.object).skip(1);
     let early = insts.take_while(|&&inst| !matches!(point, Point::Before(_, escape) if escape == inst));
     early.skip_while(|&&inst| !graph[inst].op.may_collect()).any(|&inst| {
         matches!(usage(graph, inst, plan.object), Some(Usage::Write(_))) && graph[graph[inst].args[0]].ty == Type::Ref
@@ -232,10 +258,14 @@ impl Contents {
         let copy = graph.copy_node(object);
         let mut insts = vec![copy];
         for part in self.parts.iter().map(|&(part, _)| part).collect::<Vec<_>>() {
-            let Some(value) = self.read(graph, incoming, block, part).filter(|&it| !graph.is_zero(it)) else { continue };
+            let Some(value) = self.read(graph, incoming, block, part).filter(|&it| !graph.is_zero(it)) else {
+                continue;
+            };
             insts.push(match part {
                 Part::Field(field) => graph.add_node(JavaOp::PutField(field), Type::Void, &[value, copy]),
-                Part::Element(storage, index) => graph.add_node(JavaOp::PutElement(storage), Type::Void, &[value, copy, index]),
+                Part::Element(storage, index) => {
+                    graph.add_node(JavaOp::PutElement(storage), Type::Void, &[value, copy, index])
+                }
             });
         }
         insts
@@ -244,7 +274,8 @@ impl Contents {
 
 fn apply(graph: &mut Graph, incoming: &Predecessors, plan: &Plan) {
     let object = plan.object;
-    let accesses: Vec<(BlockId, Vec<Value>)> = plan.unborn.iter().map(|&block| (block, early_insts(graph, plan, block))).collect();
+    let accesses: Vec<(BlockId, Vec<Value>)> =
+        plan.unborn.iter().map(|&block| (block, early_insts(graph, plan, block))).collect();
     let mut contents = Contents { home: plan.home, parts: Vec::new(), written: Vec::new() };
     for (block, insts) in &accesses {
         for &inst in insts {

@@ -17,7 +17,8 @@ const MAX_SPLIT: usize = 400;
 /// Returns whether any call changed.
 pub fn guess_receivers(graph: &mut Graph, world: &dyn World, inliner: &mut Inliner) -> bool {
     let is_open = |inst: Value| receiver(graph, inst).is_some() && !inliner.considered.contains(&inst);
-    let mut calls: Vec<(BlockId, Value)> = graph.insts().filter(|&(block, inst)| !graph[block].cold && is_open(inst)).collect();
+    let mut calls: Vec<(BlockId, Value)> =
+        graph.insts().filter(|&(block, inst)| !graph[block].cold && is_open(inst)).collect();
     if calls.is_empty() {
         return false;
     }
@@ -39,7 +40,11 @@ pub fn guess_receivers(graph: &mut Graph, world: &dyn World, inliner: &mut Inlin
         }
         inliner.considered.insert(call);
         let feeds_loop = receivers.iter().any(|&(receiver, depth)| receiver == call && depth > heat.loop_depth);
-        let heat = if feeds_loop { Heat { loop_depth: heat.loop_depth + 1, frequency: heat.frequency * 4.0, ..heat } } else { heat };
+        let heat = if feeds_loop {
+            Heat { loop_depth: heat.loop_depth + 1, frequency: heat.frequency * 4.0, ..heat }
+        } else {
+            heat
+        };
         let mut guesses = worthwhile_guesses(graph, world, inliner, call, heat);
         guesses.truncate(if feeds_loop { 1 } else { usize::MAX });
         if !guesses.is_empty() {
@@ -75,21 +80,31 @@ fn is_inlinable_call(graph: &Graph, inliner: &Inliner, inst: Value, heat: Heat) 
 }
 
 /// The guesses that lead to inlining, or that save an interface call, with their targets.
-fn worthwhile_guesses(graph: &Graph, world: &dyn World, inliner: &Inliner, call: Value, heat: Heat) -> Vec<(Guess, MethodId)> {
+fn worthwhile_guesses(
+    graph: &Graph,
+    world: &dyn World,
+    inliner: &Inliner,
+    call: Value,
+    heat: Heat,
+) -> Vec<(Guess, MethodId)> {
     let Op::Java(JavaOp::Invoke(method, Dispatch::Virtual(bound))) = graph[call].op else { return Vec::new() };
     let Some(caller) = graph.scopes(call).next().map(|scope| scope.method) else { return Vec::new() };
     let origin = if let Op::Java(JavaOp::GetField(field)) = graph[graph[call].args[0]].op { Some(field) } else { None };
     let mut args: Vec<Knowledge> = graph[call].args.iter().map(|&arg| inliner.knowledge(graph, arg)).collect();
     let guesses = world.guesses(VirtualCall { method, bound, origin, caller });
-    let saves_lookup = guesses.len() == 1 && heat.loop_depth > 0 && matches!(world.method(method).slot, Slot::Interface { .. });
+    let saves_lookup =
+        guesses.len() == 1 && heat.loop_depth > 0 && matches!(world.method(method).slot, Slot::Interface { .. });
     let with_target = |guess| {
         let (target, knowledge) = match guess {
-            Guess::Receiver(class) if world.is_subtype(class, bound) => (world.select(class, method)?, Knowledge::exactly(class)),
+            Guess::Receiver(class) if world.is_subtype(class, bound) => {
+                (world.select(class, method)?, Knowledge::exactly(class))
+            }
             Guess::Receiver(_) => return None,
             Guess::Target(target) => (target, Knowledge::NOT_NULL),
         };
         args[0] = knowledge;
-        let inlines = || world.intrinsic(target, &args).is_some() || inliner.choose(graph, call, target, heat, &args).is_some();
+        let inlines =
+            || world.intrinsic(target, &args).is_some() || inliner.choose(graph, call, target, heat, &args).is_some();
         (!world.method(target).is_abstract && (saves_lookup || inlines())).then_some((guess, target))
     };
     guesses.into_iter().filter_map(with_target).collect()
@@ -111,7 +126,9 @@ fn expand(graph: &mut Graph, world: &dyn World, block: BlockId, call: Value, gue
     for &(guess, target) in guesses {
         let (found, wanted) = match guess {
             Guess::Receiver(wanted) => (class, JavaOp::Class(wanted)),
-            Guess::Target(wanted) => (builder.emit(JavaOp::Selected(method), Type::I32, &[class]), JavaOp::Method(wanted)),
+            Guess::Target(wanted) => {
+                (builder.emit(JavaOp::Selected(method), Type::I32, &[class]), JavaOp::Method(wanted))
+            }
         };
         let wanted = builder.graph.floating(wanted, Type::I32);
         let matches = builder.compare(Condition::Eq, found, wanted);
@@ -139,7 +156,8 @@ fn split_off(graph: &mut Graph, fallback: Value) {
 
     let mut inside = vec![false; graph.blocks.len()];
     inside[merge.index()] = true;
-    let mut pending: Vec<BlockId> = graph.block_ids().filter(|&block| graph.uses_in(block).any(|it| it == result)).collect();
+    let mut pending: Vec<BlockId> =
+        graph.block_ids().filter(|&block| graph.uses_in(block).any(|it| it == result)).collect();
     while let Some(block) = pending.pop() {
         if !std::mem::replace(&mut inside[block.index()], true) {
             pending.extend(cfg.predecessors(block).iter().map(|edge| edge.from));

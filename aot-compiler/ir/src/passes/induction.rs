@@ -63,7 +63,9 @@ pub fn counter(
             (false, true) => (if_false, if_true, condition.negated()?),
             _ => return None,
         };
-        if graph[exit].cold && !graph[block].cold || !cfg.back_edges(of.header).all(|edge| cfg.dominates(block, edge.from)) {
+        if graph[exit].cold && !graph[block].cold
+            || !cfg.back_edges(of.header).all(|edge| cfg.dominates(block, edge.from))
+        {
             return None;
         }
         let (a, b) = (graph[test].args[0], graph[test].args[1]);

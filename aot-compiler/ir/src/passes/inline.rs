@@ -50,7 +50,11 @@ pub struct Heat {
 /// The heat of each block.
 pub fn heats(graph: &Graph, cfg: &Cfg, loops: &Loops) -> Vec<Heat> {
     let frequencies = Frequencies::new(graph, cfg, loops);
-    let heat = |block: BlockId| Heat { cold: graph[block].cold, frequency: frequencies.of(block), loop_depth: loops.depth(block) };
+    let heat = |block: BlockId| Heat {
+        cold: graph[block].cold,
+        frequency: frequencies.of(block),
+        loop_depth: loops.depth(block),
+    };
     graph.block_ids().map(heat).collect()
 }
 
@@ -72,7 +76,8 @@ impl<'w> Inliner<'w> {
 
     /// Inlines one level of calls, and the trivial calls within them. Returns whether there were any.
     pub fn inline_calls(&mut self, graph: &mut Graph) -> bool {
-        let calls: Vec<(BlockId, Value)> = graph.insts().filter(|&(_, inst)| direct_target(graph, inst).is_some()).collect();
+        let calls: Vec<(BlockId, Value)> =
+            graph.insts().filter(|&(_, inst)| direct_target(graph, inst).is_some()).collect();
         if calls.is_empty() {
             return false;
         }
@@ -80,7 +85,8 @@ impl<'w> Inliner<'w> {
         let heats = heats(graph, &cfg, &Loops::new(&cfg));
         self.measure(graph);
         self.homes = calls.iter().map(|&(block, call)| (call, block)).collect();
-        let mut waiting: Vec<(Value, Heat, bool)> = calls.iter().rev().map(|&(block, call)| (call, heats[block.index()], false)).collect();
+        let mut waiting: Vec<(Value, Heat, bool)> =
+            calls.iter().rev().map(|&(block, call)| (call, heats[block.index()], false)).collect();
         waiting.sort_by(|a, b| a.1.frequency.total_cmp(&b.1.frequency));
 
         let mut changed = false;
@@ -94,7 +100,9 @@ impl<'w> Inliner<'w> {
                 }
                 self.size += size(&body);
                 self.splice(graph, call, &body)
-            } else if let Some(template) = self.choose(graph, call, method, Heat { cold: heat.cold || nested, ..heat }, &args) {
+            } else if let Some(template) =
+                self.choose(graph, call, method, Heat { cold: heat.cold || nested, ..heat }, &args)
+            {
                 self.size += template.size.saturating_sub(cost(graph, call));
                 self.splice(graph, call, &template.graph)
             } else {
@@ -231,7 +239,8 @@ impl<'w> Inliner<'w> {
                 builder.place(value);
             }
             let last = builder.block;
-            let mut tail = crate::Block { exit: original.exit.clone(), edges: original.edges.clone(), ..Default::default() };
+            let mut tail =
+                crate::Block { exit: original.exit.clone(), edges: original.edges.clone(), ..Default::default() };
             tail.exit_uses_mut().for_each(|value| *value = map(graph, *value));
             tail.edges.iter_mut().for_each(|edge| edge.target = blocks[edge.target.index()]);
             if let Exit::Return(result) = tail.exit {

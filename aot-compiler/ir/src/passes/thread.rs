@@ -10,7 +10,8 @@ const MAX_EDGES: usize = 24;
 
 /// Returns whether anything was copied. Simplifying then removes the copies' branches.
 pub fn thread_jumps(graph: &mut Graph, world: &dyn World) -> bool {
-    let candidates: Vec<(BlockId, usize)> = graph.block_ids().filter_map(|block| Some((block, deciding_slot(graph, block)?))).collect();
+    let candidates: Vec<(BlockId, usize)> =
+        graph.block_ids().filter_map(|block| Some((block, deciding_slot(graph, block)?))).collect();
     if candidates.is_empty() {
         return false;
     }
@@ -22,7 +23,8 @@ pub fn thread_jumps(graph: &mut Graph, world: &dyn World) -> bool {
         if cfg.is_header(block) || edges.len() > MAX_EDGES || edges.iter().any(|edge| copied[edge.from.index()]) {
             continue;
         }
-        let deciding: Vec<EdgeId> = edges.iter().copied().filter(|&edge| decides(graph, block, graph.edge(edge).args[slot])).collect();
+        let deciding: Vec<EdgeId> =
+            edges.iter().copied().filter(|&edge| decides(graph, block, graph.edge(edge).args[slot])).collect();
         // The original serves the last edge if all of them decide.
         for &edge in deciding.iter().take(edges.len() - 1) {
             graph.edge_mut(edge).target = duplication.copy(graph, &[block])[0];
@@ -42,7 +44,11 @@ fn deciding_slot(graph: &Graph, id: BlockId) -> Option<usize> {
     let block = &graph[id];
     let (Exit::Branch(operand) | Exit::Switch(operand, _)) = block.exit else { return None };
     let is_cheap = |&inst: &Value| graph[inst].op.is_pure() || matches!(graph[inst].op, Op::Java(JavaOp::GetField(_)));
-    if id == crate::Function::ENTRY || block.insts.len() > MAX_INSTS || block.edges.len() > MAX_EDGES || !block.insts.iter().all(is_cheap) {
+    if id == crate::Function::ENTRY
+        || block.insts.len() > MAX_INSTS
+        || block.edges.len() > MAX_EDGES
+        || !block.insts.iter().all(is_cheap)
+    {
         return None;
     }
     let node = &graph[operand];

@@ -68,7 +68,9 @@ fn remove_trivial_params(graph: &mut Graph, predecessors: &Predecessors) {
                 }
                 let args = predecessors[block.index()].iter().map(|&edge| graph.resolve(graph.edge(edge).args[index]));
                 let mut others = args.filter(|&arg| arg != param);
-                if let Some(only) = others.next().filter(|&first| others.all(|arg| arg == first) && !graph.is_caught(first)) {
+                if let Some(only) =
+                    others.next().filter(|&first| others.all(|arg| arg == first) && !graph.is_caught(first))
+                {
                     graph.replace(param, only);
                     changed = true;
                 }

@@ -32,7 +32,11 @@ pub fn unmerge_objects(graph: &mut Graph, world: &dyn World) -> bool {
     let mut returned = FxHashSet::default();
     for &block in &order {
         for &inst in &graph[block].insts {
-            graph[inst].args.iter().filter(|arg| slots.contains_key(arg)).for_each(|&arg| users.entry(arg).or_default().push(inst));
+            graph[inst]
+                .args
+                .iter()
+                .filter(|arg| slots.contains_key(arg))
+                .for_each(|&arg| users.entry(arg).or_default().push(inst));
         }
         for edge in &graph[block].edges {
             let passed = edge.args.iter().zip(&graph[edge.target].params).filter(|(arg, _)| slots.contains_key(arg));
@@ -105,8 +109,14 @@ fn sources_are_readable(
     web.params.iter().all(|&(block, slot, _)| {
         incoming[block.index()].iter().map(|&edge| graph.edge(edge).args[slot]).all(|arg| {
             let known = graph.knowledge(arg);
-            let class = if let Op::Java(JavaOp::Object(object)) = graph[arg].op { Some(world.class_of(object)) } else { known.class };
-            let has = |field| class.zip(world.field(field).holder).is_some_and(|(class, holder)| world.is_subtype(class, holder));
+            let class = if let Op::Java(JavaOp::Object(object)) = graph[arg].op {
+                Some(world.class_of(object))
+            } else {
+                known.class
+            };
+            let has = |field| {
+                class.zip(world.field(field).holder).is_some_and(|(class, holder)| world.is_subtype(class, holder))
+            };
             slots.contains_key(&arg)
                 || graph.is_zero(arg)
                 || known.is_not_null() && !graph.is_caught(arg) && fields.iter().all(|&(field, _)| has(field))

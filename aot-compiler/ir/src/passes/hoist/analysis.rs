@@ -32,7 +32,13 @@ pub(super) struct Analysis<'a> {
 }
 
 impl<'a> Analysis<'a> {
-    pub(super) fn new(graph: &'a Graph, world: &'a dyn World, (cfg, loops): (&'a Cfg, &'a Loops), homes: &'a [Option<BlockId>], of: &'a Loop) -> Self {
+    pub(super) fn new(
+        graph: &'a Graph,
+        world: &'a dyn World,
+        (cfg, loops): (&'a Cfg, &'a Loops),
+        homes: &'a [Option<BlockId>],
+        of: &'a Loop,
+    ) -> Self {
         let (hoisted, established, steps) = Default::default();
         Self { graph, world, cfg, loops, homes, of, hoisted, established, may_test: false, gain: 0, loads: 0, steps }
     }
@@ -63,7 +69,8 @@ impl<'a> Analysis<'a> {
     }
 
     fn is_invariant(&self, value: Value) -> bool {
-        self.hoisted.contains(&value) || self.homes[value.index()].is_none_or(|home| !self.loops.contains(self.of, home))
+        self.hoisted.contains(&value)
+            || self.homes[value.index()].is_none_or(|home| !self.loops.contains(self.of, home))
     }
 
     fn attempt(&mut self, may_test: bool) -> Plan {
@@ -90,7 +97,9 @@ impl<'a> Analysis<'a> {
                     self.consider(block, inst, &clobbers, statics_are_ready);
                 }
             }
-            if let Some((condition, holds)) = self.expected_branch(block).filter(|&(it, _)| self.is_invariant(it) && may_test) {
+            if let Some((condition, holds)) =
+                self.expected_branch(block).filter(|&(it, _)| self.is_invariant(it) && may_test)
+            {
                 self.require(condition, holds);
             }
         }
@@ -113,7 +122,9 @@ impl<'a> Analysis<'a> {
         self.gain += 1;
         let node = &self.graph[condition];
         match node.op {
-            Op::Compare(Condition::Ne) if holds && self.graph.is_zero(node.args[1]) => self.established.push((node.args[0], None)),
+            Op::Compare(Condition::Ne) if holds && self.graph.is_zero(node.args[1]) => {
+                self.established.push((node.args[0], None))
+            }
             Op::Java(JavaOp::InstanceOf(class, _)) if holds => self.established.push((node.args[0], Some(class))),
             _ => {}
         }
@@ -184,11 +195,11 @@ impl<'a> Analysis<'a> {
 
     /// Whether a step has required the index to be below the array's length.
     fn is_in_bounds(&self, array: Value, index: Value) -> bool {
-        let is_length = |value: Value| self.graph[value].op == Op::Java(JavaOp::Length) && self.graph[value].args[0] == array;
+        let is_length =
+            |value: Value| self.graph[value].op == Op::Java(JavaOp::Length) && self.graph[value].args[0] == array;
         self.steps.iter().any(|step| match *step {
-            Step::Require(condition, true) => {
-                as_range_check(self.graph, condition, true).is_some_and(|(checked, length)| checked == index && is_length(length))
-            }
+            Step::Require(condition, true) => as_range_check(self.graph, condition, true)
+                .is_some_and(|(checked, length)| checked == index && is_length(length)),
             _ => false,
         })
     }
@@ -218,13 +229,20 @@ impl<'a> Analysis<'a> {
         plan.inductions = inductions(graph, self.cfg, self.of.header, &is_invariant);
         plan.counter = counter(graph, (self.cfg, self.loops), self.of, &plan.inductions, &is_invariant);
         let Some(counter) = &plan.counter else { return };
-        plan.varying = self.of.blocks.iter().flat_map(|&it| graph[it].definitions()).filter(|&it| !is_invariant(it)).collect();
+        plan.varying =
+            self.of.blocks.iter().flat_map(|&it| graph[it].definitions()).filter(|&it| !is_invariant(it)).collect();
         for &block in self.of.blocks.iter().filter(|&&block| !graph[block].cold) {
-            let guards = graph[block].insts.iter().filter(|&&inst| matches!(graph[inst].op, Op::Java(JavaOp::Guard(_))));
-            for (condition, holds) in guards.map(|&inst| (graph[inst].args[0], true)).chain(self.expected_branch(block)) {
+            let guards =
+                graph[block].insts.iter().filter(|&&inst| matches!(graph[inst].op, Op::Java(JavaOp::Guard(_))));
+            for (condition, holds) in guards.map(|&inst| (graph[inst].args[0], true)).chain(self.expected_branch(block))
+            {
                 let Some((index, length)) = as_range_check(graph, condition, holds) else { continue };
                 let is_plain = index == counter.induction.param;
-                if is_invariant(length) && !is_invariant(index) && (is_plain || self.always_runs(block)) && self.is_linear(index, plan, true) {
+                if is_invariant(length)
+                    && !is_invariant(index)
+                    && (is_plain || self.always_runs(block))
+                    && self.is_linear(index, plan, true)
+                {
                     let before_test = !counter.has_passed(self.cfg, block);
                     plan.checks.push(RangeCheck { condition, holds, index, length, before_test, block });
                 }
@@ -242,9 +260,13 @@ impl<'a> Analysis<'a> {
         };
         match node.op {
             Op::Param => plan.inductions.iter().any(|it| it.param == value),
-            Op::Binary(Binary::Add | Binary::AddNoWrap | Binary::Sub) => varying().is_some_and(|it| self.is_linear(it, plan, may_scale)),
+            Op::Binary(Binary::Add | Binary::AddNoWrap | Binary::Sub) => {
+                varying().is_some_and(|it| self.is_linear(it, plan, may_scale))
+            }
             Op::Binary(Binary::Mul) if may_scale => varying().is_some_and(|it| self.is_linear(it, plan, false)),
-            Op::Binary(Binary::Shl) if may_scale => self.graph.int(node.args[1]).is_some() && self.is_linear(node.args[0], plan, false),
+            Op::Binary(Binary::Shl) if may_scale => {
+                self.graph.int(node.args[1]).is_some() && self.is_linear(node.args[0], plan, false)
+            }
             _ => false,
         }
     }
@@ -260,4 +282,3 @@ fn as_range_check(graph: &Graph, condition: Value, holds: bool) -> Option<(Value
         _ => None,
     }
 }
-

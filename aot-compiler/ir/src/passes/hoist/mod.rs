@@ -77,4 +77,3 @@ impl Plan {
         !self.checks.is_empty() || self.steps.iter().any(|step| !matches!(step, Step::Hoist(_)))
     }
 }
-

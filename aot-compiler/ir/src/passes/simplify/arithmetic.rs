@@ -27,7 +27,9 @@ impl Simplifier<'_> {
     pub(super) fn simplify_arithmetic(&mut self, inst: Value) -> Option<Value> {
         let (ty, args) = (self.graph[inst].ty, self.graph[inst].args.clone());
         match self.graph[inst].op {
-            Op::Binary(op) if matches!(ty, Type::Bool | Type::I32 | Type::I64) => self.binary(inst, op, args[0], args[1]),
+            Op::Binary(op) if matches!(ty, Type::Bool | Type::I32 | Type::I64) => {
+                self.binary(inst, op, args[0], args[1])
+            }
             Op::Compare(condition) if condition.negated().is_some() => self.compare(inst, condition, args[0], args[1]),
             Op::Convert(conversion) => self.convert(conversion, ty, args[0]),
             Op::Unary(Unary::LeadingZeros) => {
@@ -83,7 +85,9 @@ impl Simplifier<'_> {
             },
             (Sub | Xor, _) if a == b => return Some(self.graph.integer(ty, 0)),
             (And | Or, _) if a == b => return Some(a),
-            (Min | Max, _) => return self.decide(Condition::Le, a, b).map(|less| if less == (op == Min) { a } else { b }),
+            (Min | Max, _) => {
+                return self.decide(Condition::Le, a, b).map(|less| if less == (op == Min) { a } else { b });
+            }
             _ => {}
         }
         if op == Add && ranges::sum(ty, self.knowledge(a), self.knowledge(b)).is_some() {

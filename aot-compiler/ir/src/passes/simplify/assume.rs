@@ -14,7 +14,9 @@ impl Simplifier<'_> {
                     self.refine(*value, Knowledge::range(key.into(), key.into()));
                 }
             }
-            Exit::Try if edge.index == 0 => block.insts.last().copied().into_iter().for_each(|it| self.assume_completed(it)),
+            Exit::Try if edge.index == 0 => {
+                block.insts.last().copied().into_iter().for_each(|it| self.assume_completed(it))
+            }
             _ => {}
         }
     }

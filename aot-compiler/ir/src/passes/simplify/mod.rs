@@ -16,7 +16,9 @@ use self::memory::Memory;
 use super::effects::{Clobber, loop_clobbers};
 use super::tidy;
 use crate::cfg::{Cfg, Loops};
-use crate::{Binary, BlockId, ClassId, EdgeId, Exit, Function, Graph, JavaOp, Knowledge, Op, Type, Value, Values, World};
+use crate::{
+    Binary, BlockId, ClassId, EdgeId, Exit, Function, Graph, JavaOp, Knowledge, Op, Type, Value, Values, World,
+};
 
 pub fn simplify(graph: &mut Graph, world: &dyn World) {
     let cfg = Cfg::new(graph);
@@ -24,7 +26,8 @@ pub fn simplify(graph: &mut Graph, world: &dyn World) {
     let mut loop_effects = FxHashMap::default();
     if !loops.all.is_empty() {
         let homes = graph.homes();
-        loop_effects.extend(loops.all.iter().map(|it| (it.header, loop_clobbers(graph, world, (&loops, &homes), it, &[]))));
+        loop_effects
+            .extend(loops.all.iter().map(|it| (it.header, loop_clobbers(graph, world, (&loops, &homes), it, &[]))));
     }
     let count = graph.blocks.len();
     let mut simplifier = Simplifier {
@@ -194,7 +197,9 @@ impl Simplifier<'_> {
                         }
                         _ => Some(self.standing_knowledge(arg)),
                     });
-                    if let Some(joined) = inferred.get(&param).copied().into_iter().chain(known).reduce(|a, b| a.or(b, self.world)) {
+                    if let Some(joined) =
+                        inferred.get(&param).copied().into_iter().chain(known).reduce(|a, b| a.or(b, self.world))
+                    {
                         changed |= inferred.insert(param, joined) != Some(joined);
                     }
                 }

@@ -20,13 +20,14 @@ impl Simplifier<'_> {
                 return self.put(Location { cell: Cell::Field(field), object: args[1], index: None }, args[0]);
             }
             JavaOp::PutElement(storage) => {
-                return self.put(Location { cell: Cell::Element(storage), object: args[1], index: Some(args[2]) }, args[0]);
+                return self
+                    .put(Location { cell: Cell::Element(storage), object: args[1], index: Some(args[2]) }, args[0]);
             }
             JavaOp::ClassOf => self.knowledge(args[0]).exact_class().map(|class| self.class_value(class)),
             JavaOp::Length => self.length(args[0]),
-            JavaOp::MirrorOf => self.class_constant(args[0]).map(|class| {
-                self.graph.floating(JavaOp::Object(self.world.mirror(class)), Type::Ref)
-            }),
+            JavaOp::MirrorOf => self
+                .class_constant(args[0])
+                .map(|class| self.graph.floating(JavaOp::Object(self.world.mirror(class)), Type::Ref)),
             JavaOp::Mirrored => self.class_behind(args[0]),
             JavaOp::InstanceOf(class, on_null) => self.instance_of(inst, class, on_null),
             JavaOp::IsSubtype => self.is_subtype(args[0], args[1]),
@@ -87,7 +88,9 @@ impl Simplifier<'_> {
 
     /// Initialising a class initialises its superclasses, but not every interface.
     fn is_initialized(&self, class: ClassId) -> bool {
-        let implies = |checked| checked == class || !self.world.class(class).is_interface && self.world.is_subtype(checked, class);
+        let implies = |checked| {
+            checked == class || !self.world.class(class).is_interface && self.world.is_subtype(checked, class)
+        };
         self.initialized.iter().rev().take(32).any(|&(checked, scope)| self.facts.is_open(scope) && implies(checked))
     }
 

@@ -31,12 +31,16 @@ fn binary(op: Binary, ty: Type, a: Knowledge, b: Knowledge) -> Option<Knowledge>
         }
         Binary::Div if b.low > 0 => fitting(ty, (a_low / b_low).min(0), (a_high / b_low).max(0)),
         Binary::Rem if b.low >= 0 && b.high > 0 => fitting(ty, a_low.clamp(1 - b_high, 0), a_high.clamp(0, b_high - 1)),
-        Binary::And => [a, b].into_iter().filter(|it| it.low >= 0).map(|it| it.high).min().map(|it| Knowledge::range(0, it)),
+        Binary::And => {
+            [a, b].into_iter().filter(|it| it.low >= 0).map(|it| it.high).min().map(|it| Knowledge::range(0, it))
+        }
         Binary::Or | Binary::Xor if a.low >= 0 && b.low >= 0 => {
             fitting(ty, 0, (a.high.max(b.high) as u128 + 1).next_power_of_two() as i128 - 1)
         }
         Binary::Shl => fitting(ty, a_low << count?, a_high << count?),
-        Binary::UShr if a.low < 0 => fitting(ty, 0, (2 * i128::from(any.high) + 1) >> count.or(Some(b.low.clamp(0, 63)))?),
+        Binary::UShr if a.low < 0 => {
+            fitting(ty, 0, (2 * i128::from(any.high) + 1) >> count.or(Some(b.low.clamp(0, 63)))?)
+        }
         Binary::Shr | Binary::UShr => Some(match count {
             Some(count) => Knowledge::range(a.low >> count, a.high >> count),
             None => Knowledge::range(a.low.min(0), a.high.max(0)),
@@ -54,7 +58,9 @@ impl Simplifier<'_> {
         let any = Knowledge::any(node.ty);
         let or_whole = |whole: Knowledge| if arg(0).within(whole) { arg(0) } else { whole };
         match node.op {
-            Op::Binary(op) if matches!(node.ty, Type::I32 | Type::I64) => binary(op, node.ty, arg(0), arg(1)).unwrap_or(any),
+            Op::Binary(op) if matches!(node.ty, Type::I32 | Type::I64) => {
+                binary(op, node.ty, arg(0), arg(1)).unwrap_or(any)
+            }
             Op::Unary(Unary::CountOnes | Unary::LeadingZeros | Unary::TrailingZeros) => {
                 Knowledge::range(0, if node.ty == Type::I32 { 32 } else { 64 })
             }
