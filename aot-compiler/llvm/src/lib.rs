@@ -12,8 +12,8 @@ mod x86_64;
 use inkwell::builder::BuilderError;
 use inkwell::context::Context;
 use inkwell::targets::FileType;
-use jaot_code::MachineCode;
-use jaot_ir::Lowered;
+use jaot_code::{MachineCode, Symbol};
+use jaot_ir::{Lowered, SymbolKind};
 
 use crate::pipeline::Pipeline;
 
@@ -59,6 +59,16 @@ pub fn compile(functions: &[&Lowered]) -> Result<Vec<MachineCode>> {
     let pipeline = Pipeline::new()?;
     let module = pipeline.optimized_module(&context, functions)?;
     split::split(&pipeline.emit(&module, FileType::Object)?, functions)
+}
+
+/// The list that a function's machine code refers to by index.
+pub fn symbols(function: &Lowered) -> Vec<Symbol> {
+    let convert = |symbol: &jaot_ir::Symbol| match symbol.kind {
+        SymbolKind::Data => Symbol::Data(symbol.name.clone()),
+        SymbolKind::Code => Symbol::Code(symbol.name.clone()),
+        SymbolKind::External => Symbol::External(symbol.name.clone()),
+    };
+    function.symbols.iter().map(convert).collect()
 }
 
 /// A function's optimised LLVM IR.

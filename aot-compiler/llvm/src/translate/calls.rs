@@ -5,7 +5,10 @@ use inkwell::types::{AsTypeRef, FunctionType};
 use inkwell::values::{AnyValueEnum, AsValueRef, BasicValueEnum, CallSiteValue, FunctionValue, OperandBundle};
 use jaot_abi::call::Helper;
 use jaot_ir::{Callee, Edge, Effects, Lowered, Node, Op, SiteId, SymbolId, Type, Value};
-use llvm_sys::core::{LLVMBuildCallWithOperandBundles, LLVMBuildInvokeWithOperandBundles};
+use llvm_sys::core::{
+    LLVMBuildCallWithOperandBundles, LLVMBuildInvokeWithOperandBundles, LLVMBuildLandingPad, LLVMSetCleanup,
+    LLVMTokenTypeInContext,
+};
 
 use super::{Translator, attribute, function_type};
 use crate::{Result, names};
@@ -122,6 +125,18 @@ impl<'c> Translator<'_, 'c> {
             Callee::Direct(_) | Callee::Helper(_) => {}
         }
         Ok(call.try_as_basic_value().basic())
+    }
+
+    /// The exception is in the thread's state, so the pad's type is `token`, which takes no register.
+    pub(super) fn landing_pad(&self) {
+        // SAFETY: the builder is positioned in a block of the live context.
+        unsafe {
+            let token = LLVMTokenTypeInContext(self.context.raw());
+            LLVMSetCleanup(
+                LLVMBuildLandingPad(self.builder.as_mut_ptr(), token, std::ptr::null_mut(), 0, c"".as_ptr()),
+                1,
+            );
+        }
     }
 
     fn declare(&mut self, name: String, ty: FunctionType<'c>) -> FunctionValue<'c> {

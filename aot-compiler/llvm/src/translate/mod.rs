@@ -128,7 +128,8 @@ impl<'c> Translator<'_, 'c> {
                 self.values[parameter.index()] = Some(phi.as_basic_value());
             }
             if is_landing[block.index()] {
-                self.builder.build_landing_pad(self.ty(Type::Void), self.personality, &[], true, "")?;
+                output.set_personality_function(self.personality);
+                self.landing_pad();
             }
         }
         function.block_ids().try_for_each(|block| self.block(block))
