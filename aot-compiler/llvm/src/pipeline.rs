@@ -1,5 +1,7 @@
 //! LLVM's options and passes.
 
+use std::ffi::{CStr, c_void};
+use std::ptr;
 use std::sync::Once;
 
 use inkwell::OptimizationLevel;
@@ -8,8 +10,21 @@ use inkwell::module::Module;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, FileType, RelocMode, Target, TargetMachine, TargetTriple};
 use jaot_ir::Lowered;
+use llvm_sys::LLVMDiagnosticSeverity;
+use llvm_sys::core::{
+    LLVMContextSetDiagnosticHandler, LLVMDisposeMessage, LLVMGetDiagInfoDescription, LLVMGetDiagInfoSeverity,
+};
+use llvm_sys::prelude::LLVMDiagnosticInfoRef;
 
 use crate::{Error, Result, translate, x86_64};
+
+const ARGUMENTS: [&CStr; 3] = [
+    c"jaot",
+    // Without this, every root is spilled at every call.
+    c"-use-registers-for-deopt-values",
+    // Roots that are computed again just before a call cannot be spilled, and there may be more than registers.
+    c"-restrict-statepoint-remat",
+];
 
 /// The IR arrives inlined and optimised, so code without a loop needs only tidying.
 const STRAIGHT_PASSES: &str = "early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg<switch-range-to-icmp>,\
@@ -36,9 +51,7 @@ impl Pipeline {
         static INITIALIZE: Once = Once::new();
         INITIALIZE.call_once(|| {
             x86_64::initialize();
-            // Without this, every root is spilled at every call.
-            let general = [c"jaot", c"-use-registers-for-deopt-values"];
-            let arguments: Vec<_> = general.iter().chain(&x86_64::OPTIONS).map(|option| option.as_ptr()).collect();
+            let arguments: Vec<_> = ARGUMENTS.iter().chain(&x86_64::OPTIONS).map(|option| option.as_ptr()).collect();
             // SAFETY: the strings are static, and no other thread is in LLVM until `call_once` returns.
             unsafe {
                 llvm_sys::support::LLVMParseCommandLineOptions(arguments.len() as i32, arguments.as_ptr(), c"".as_ptr())
@@ -82,7 +95,27 @@ impl Pipeline {
     }
 
     pub fn emit(&self, module: &Module<'_>, file_type: FileType) -> Result<Vec<u8>> {
-        Ok(self.machine.write_to_memory_buffer(module, file_type)?.as_slice().to_vec())
+        let (context, mut errors) = (module.get_context().raw(), Vec::<String>::new());
+        // SAFETY: the handler is removed again before `errors` is read or dropped.
+        let output = unsafe {
+            LLVMContextSetDiagnosticHandler(context, Some(collect_error), (&raw mut errors).cast());
+            let output = self.machine.write_to_memory_buffer(module, file_type);
+            LLVMContextSetDiagnosticHandler(context, None, ptr::null_mut());
+            output
+        };
+        if errors.is_empty() { Ok(output?.as_slice().to_vec()) } else { Err(Error::Llvm(errors.join("; "))) }
+    }
+}
+
+/// LLVM's own handler would end the process.
+extern "C" fn collect_error(diagnostic: LLVMDiagnosticInfoRef, errors: *mut c_void) {
+    // SAFETY: LLVM passes a live diagnostic, and the list that `emit` gave it.
+    unsafe {
+        if LLVMGetDiagInfoSeverity(diagnostic) == LLVMDiagnosticSeverity::LLVMDSError {
+            let message = LLVMGetDiagInfoDescription(diagnostic);
+            (*errors.cast::<Vec<String>>()).push(CStr::from_ptr(message).to_string_lossy().into());
+            LLVMDisposeMessage(message);
+        }
     }
 }
 
