@@ -1,0 +1,5 @@
+//! `java.io`.
+
+pub mod console;
+pub mod file_system;
+pub mod streams;
