@@ -34,3 +34,25 @@ pub fn added_class(name: &[u8]) -> Option<&'static [u8]> {
 pub fn patched_classes() -> impl Iterator<Item = &'static str> {
     ADDITIONS.iter().filter(|it| it.is_patch).map(|it| it.name)
 }
+
+fn lines(list: &'static str) -> impl Iterator<Item = &'static str> {
+    list.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'))
+}
+
+/// The classes that an image has initialised, beyond those that booting initialises.
+pub fn initialized_in_image() -> impl Iterator<Item = &'static str> {
+    lines(include_str!("../lists/initialized-in-image.txt"))
+}
+
+/// The classes that booting initialises, but that each run must initialise for itself.
+pub fn initialized_again() -> impl Iterator<Item = &'static str> {
+    lines(include_str!("../lists/initialized-again.txt"))
+}
+
+/// The class, name and descriptor of the JDK's methods that the VM calls often enough to be worth compiling.
+pub fn entry_points() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
+    lines(include_str!("../lists/entry-points.txt")).filter_map(|line| {
+        let mut words = line.split_whitespace();
+        Some((words.next()?, words.next()?, words.next()?))
+    })
+}

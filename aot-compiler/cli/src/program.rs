@@ -60,4 +60,14 @@ impl Program {
         main_class::check(&sources, &main_class)?;
         Ok(Self { sources, main_class: main_class.replace('/', "."), manifest, compiled_source })
     }
+
+    /// The VM options that the command line and the manifest ask for.
+    pub fn vm_options(&self, options: &ProgramOptions) -> Vec<String> {
+        let to_unnamed =
+            |option: &str, (module, package): (&str, &str)| format!("{option}={module}/{package}=ALL-UNNAMED");
+        let opens = self.manifest.add_opens().map(|it| to_unnamed("--add-opens", it));
+        let exports = self.manifest.add_exports().map(|it| to_unnamed("--add-exports", it));
+        let native_access = self.manifest.enable_native_access().map(|it| format!("--enable-native-access={it}"));
+        opens.chain(exports).chain(native_access).chain(options.properties.iter().map(|it| format!("-D{it}"))).collect()
+    }
 }

@@ -1,1 +1,34 @@
 //! The JDK's native methods that concern the virtual machine.
+
+mod array;
+mod class;
+mod class_loader;
+mod constant_pool;
+mod invoke;
+mod member;
+mod memory;
+mod module;
+mod object;
+mod reflective_call;
+mod stack;
+mod system;
+mod thread;
+
+use jaot_vm::native::Library;
+
+pub static LIBRARIES: &[Library] = &[
+    object::NATIVES,
+    system::NATIVES,
+    thread::NATIVES,
+    memory::ACCESSORS,
+    memory::NATIVES,
+    class::NATIVES,
+    class_loader::NATIVES,
+    module::NATIVES,
+    stack::NATIVES,
+    array::NATIVES,
+    member::NATIVES,
+    reflective_call::NATIVES,
+    constant_pool::NATIVES,
+    invoke::NATIVES,
+];

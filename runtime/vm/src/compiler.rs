@@ -14,7 +14,7 @@
 //! Compiled code of a class may assume that the class is initialised, or being initialised by the running thread.
 //! A [`crate::CallSite`] starts with its `LinkedCall`. For [`crate::Polymorphic`] calls, the `int` field
 //! `MemberName.vmTarget` holds the address of a [`Method`], whose `vtable_index` and `hash` have fixed offsets;
-//! `LinkToVirtual` always has a virtual-table slot and `LinkToInterface` always uses the interface table.
+//! `LinkToInterface` uses the interface table, and so does `LinkToVirtual` for a method that has no virtual-table slot.
 //! The `int` field `Class.vmClass` holds a mirror's class.
 
 use jaot_classfile::{Kind, Mutf8};

@@ -4,9 +4,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use jaot_abi::address::METADATA;
 use jaot_abi::call::Entry;
+use jaot_classfile::Kind;
 use jaot_heap::ImageHeap;
+use rustc_hash::FxHashSet;
 
-use crate::{Method, Result, arena, collect, compiler, root};
+use crate::{Class, FromValue, Handle, Method, Object, Result, State, Stored, Value, arena, collect, compiler, root};
 
 /// What an executable needs to resume its image.
 pub(crate) struct Sealed {
@@ -34,6 +36,32 @@ pub fn initialize_promised_classes() -> Result<()> {
             return Ok(());
         }
         promised.into_iter().try_for_each(crate::Class::initialize)?;
+    }
+}
+
+/// Makes a class that booting initialised uninitialised again, so that each run initialises it afresh.
+pub fn forget_initialization(class: &Class) {
+    class.fields().iter().filter(|field| field.is_static()).for_each(|field| field.set_static(Value(0)));
+    class.set_state(State::Linked);
+}
+
+/// Visits every object that the image would keep for the static fields and mirrors of the loaded classes.
+pub fn for_each_object(mut visit: impl FnMut(Object)) {
+    let mut unvisited: Vec<Object> = root().main_thread.get().and_then(Handle::get).into_iter().collect();
+    for class in compiler::classes() {
+        let references = class.fields().iter().filter(|field| field.is_static() && field.kind == Kind::Reference);
+        unvisited
+            .extend(references.filter_map(|field| Object::from_value(field.get_static()).ok()).chain([class.mirror()]));
+    }
+    let mut seen = FxHashSet::default();
+    while let Some(object) = unvisited.pop() {
+        if seen.insert(object.address()) {
+            visit(object);
+            // SAFETY: nothing allocates meanwhile, and the collector names only slots that hold references.
+            unsafe {
+                jaot_heap::for_each_reference(object.address(), |slot| unvisited.extend(Option::<Object>::load(slot)))
+            };
+        }
     }
 }
 

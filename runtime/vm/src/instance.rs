@@ -87,7 +87,7 @@ impl Vm {
         let loaders = [LoaderKind::Boot, LoaderKind::Platform, LoaderKind::Application].map(Loader::new);
         let root = Root {
             loaders,
-            java_base: Module::new(Ptr::new(loaders[0]), Some("java.base"), None, false),
+            java_base: Module::new(Ptr::new(loaders[0]), Some("java.base"), false),
             primitives: Default::default(),
             classes: Chain::default(),
             has_mirrors: AtomicBool::new(false),

@@ -20,6 +20,10 @@ pub struct Options {
     /// `-Xgc-stress`: collect at every Nth allocation. Zero is off.
     pub gc_stress: u32,
     pub verbose_gc: bool,
+    /// `-XX:ActiveProcessorCount`.
+    pub processors: Option<i32>,
+    /// `--enable-preview`.
+    pub preview: bool,
     /// The system properties that the VM and the user set. A later one wins.
     pub properties: Vec<(String, String)>,
     pub assertions: bool,

@@ -115,7 +115,7 @@ impl<'a> Definition<'a> {
             let message = format!("Prohibited package name: {}", file.name.package().dotted());
             return Err(Throw::new("java/lang/SecurityException", message));
         }
-        Ok(jaot_verifier::check_format(file)?)
+        Ok(jaot_verifier::FormatRules { preview: crate::vm().options.preview }.check(file)?)
     }
 
     fn load_supertypes(&self, file: &ClassFile<'static>) -> Result<(Option<&'static Class>, Vec<&'static Class>)> {

@@ -44,7 +44,7 @@ impl Loader {
         let (classes, packages) = (Table::default(), Table::default());
         let loader =
             arena::new(Self { kind, object: Slot::default(), unnamed_module: Slot::default(), classes, packages });
-        loader.unnamed_module.set(Module::new(Ptr::new(loader), None, None, true));
+        loader.unnamed_module.set(Module::new(Ptr::new(loader), None, true));
         loader
     }
 
@@ -204,7 +204,7 @@ fn find_in_module(module: &Module, module_name: &str, name: &Mutf8) -> Result<Op
         }
     };
     // The JDK also defines modules at run time, for proxies; only those with a version come from its image.
-    if bytes.is_none() && module.version.is_some() && !sources.has_module(module_name) {
+    if bytes.is_none() && module.version().is_some() && !sources.has_module(module_name) {
         let advice =
             format!("{name} (module {module_name} is not in this executable: build with --add-modules {module_name})");
         return Err(Throw::new(throw::NO_CLASS_DEF_FOUND, advice));

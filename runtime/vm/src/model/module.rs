@@ -18,7 +18,7 @@ static UNNAMED_MODULE: KnownField<Option<Object>> = KnownField::new("java/lang/C
 pub struct Module {
     /// `None` for a loader's unnamed module.
     pub name: Option<&'static str>,
-    pub version: Option<&'static str>,
+    version: Slot<&'static str>,
     is_open: bool,
     loader: Ptr<Loader>,
     object: Slot<Handle>,
@@ -47,10 +47,10 @@ fn keep(text: &str) -> &'static str {
 }
 
 impl Module {
-    pub(crate) fn new(loader: Ptr<Loader>, name: Option<&str>, version: Option<&str>, is_open: bool) -> &'static Self {
+    pub(crate) fn new(loader: Ptr<Loader>, name: Option<&str>, is_open: bool) -> &'static Self {
         arena::new(Self {
             name: name.map(keep),
-            version: version.map(keep),
+            version: Slot::default(),
             is_open,
             loader,
             object: Slot::default(),
@@ -69,7 +69,8 @@ impl Module {
     ) -> Result<()> {
         let loader = Loader::of(MODULE_LOADER.get(object))?;
         let is_base = loader.is_boot() && name == "java.base";
-        let module = if is_base { root().java_base } else { Self::new(Ptr::new(loader), Some(name), version, is_open) };
+        let module = if is_base { root().java_base } else { Self::new(Ptr::new(loader), Some(name), is_open) };
+        version.into_iter().for_each(|version| module.version.set(arena::new(keep(version))));
         module.attach(object)?;
         VM_MODULE.set(object, module.address() as i32);
         for name in packages {
@@ -104,6 +105,10 @@ impl Module {
 
     pub fn object(&self) -> Option<Object> {
         self.object.get().map_or_else(|| UNNAMED_MODULE.get(self.loader.object()?), Handle::get)
+    }
+
+    pub fn version(&self) -> Option<&'static str> {
+        self.version.get().copied()
     }
 
     pub fn loader(&self) -> &'static Loader {

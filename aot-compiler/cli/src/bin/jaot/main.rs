@@ -4,26 +4,35 @@ mod bench;
 mod class_listing;
 
 use std::env;
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{self, ExitCode};
 
 use anyhow::{Context, Result};
-use jaot::arguments::{ClassPathOption, Command, Form};
+use jaot::arguments::{ClassPathOption, Command, Form, Run};
 use jaot::count;
+use jaot::program::Program;
 
 fn main() -> ExitCode {
     jaot::exit_code(Command::from_environment().and_then(|command| match command {
         Command::Bench(options) => bench::bench(&options),
         Command::Verify(options) => verify(&options),
         Command::Inspect(options) if options.show == Form::Bytecode => class_listing::inspect(&options),
-        Command::Run(_) => anyhow::bail!("the interpreter is not part of this build"),
+        Command::Run(options) => run(&options),
         Command::Build(_) | Command::Inspect(_) => {
             let compiler = jaot::installed_file("jaot-build")?;
             let error = process::Command::new(&compiler).args(env::args_os().skip(1)).exec();
             Err(error).with_context(|| format!("cannot run {}", compiler.display()))
         }
     }))
+}
+
+fn run(options: &Run) -> Result<ExitCode> {
+    let (main, arguments) = options.words.split_at(usize::from(options.program.jar.is_none()));
+    let program = Program::open(&options.program, main.first().map(OsString::as_os_str))?;
+    let vm_options = program.vm_options(&options.program);
+    jaot_launcher::run(program.sources, &program.main_class, &vm_options, arguments)
 }
 
 fn verify(options: &ClassPathOption) -> Result<ExitCode> {
