@@ -27,6 +27,7 @@ unsafe extern "C" fn jaot_main() -> i32 {
     let executable = std::env::current_exe().unwrap_or_else(|_| called_as.into());
     // No file can be below the executable, so the JDK's files that it carries can appear there.
     let home = executable.join("jdk");
+    jaot_os_natives::mount_home(home.as_os_str().as_encoded_bytes());
     let options =
         options_for_run(&home.to_string_lossy(), &executable.to_string_lossy(), main_class, options, &arguments);
     // SAFETY: the caller's contract.

@@ -20,7 +20,7 @@ use jaot_vm::{Options, Vm, threads};
 pub use options::parse as parse_options;
 
 /// Every native method that jaot implements.
-pub static LIBRARIES: LazyLock<Vec<Library>> = LazyLock::new(|| [jaot_natives::LIBRARIES].concat());
+pub static LIBRARIES: LazyLock<Vec<Library>> = LazyLock::new(|| [jaot_natives::LIBRARIES, jaot_os_natives::LIBRARIES].concat());
 
 /// Runs a program in the interpreter, on the process's main thread, and exits as `java` would.
 ///
@@ -63,6 +63,7 @@ fn launch(
     arguments: &[OsString],
 ) -> ! {
     let run = || {
+        jaot_os_natives::install_default_signals();
         if let Err(error) = prepare_jdk() {
             eprintln!("Error occurred during initialization of VM\n{error:?}");
             std::process::exit(1);
