@@ -4,6 +4,7 @@
 //! - A method with a body replaces the method of `X` that has its name and descriptor.
 //! - A `native` method or a field that `X` already has only declares it, so that javac accepts its use. A field that
 //!   is `final` in `X` but not in the patch is never treated as a constant.
+//! - A `native` method `original$m` is the JDK's own `m`, for a replacement to call.
 //! - Any other member is added to `X`, hidden from reflection. Constructors are ignored.
 //!
 //! Every other class is simply one more class of java.base.

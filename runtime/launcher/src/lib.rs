@@ -20,7 +20,8 @@ use jaot_vm::{Options, Vm, threads};
 pub use options::parse as parse_options;
 
 /// Every native method that jaot implements.
-pub static LIBRARIES: LazyLock<Vec<Library>> = LazyLock::new(|| [jaot_natives::LIBRARIES, jaot_os_natives::LIBRARIES].concat());
+pub static LIBRARIES: LazyLock<Vec<Library>> =
+    LazyLock::new(|| [jaot_natives::LIBRARIES, jaot_os_natives::LIBRARIES].concat());
 
 /// Runs a program in the interpreter, on the process's main thread, and exits as `java` would.
 ///

@@ -252,7 +252,16 @@ fn merge_fields(fields: &mut Vec<Declared>, patch: Vec<Declared>) {
     }
 }
 
-fn merge_methods(methods: &mut Vec<Declared>, patch: Vec<Declared>) {
+fn merge_methods(methods: &mut Vec<Declared>, mut patch: Vec<Declared>) {
+    for alias in &mut patch {
+        let Member { name, descriptor, .. } = alias.member;
+        let is_meant = |it: &&Declared| {
+            name.strip_prefix(b"original$") == Some(it.member.name) && it.member.descriptor == descriptor
+        };
+        if let Some(original) = methods.iter().find(is_meant) {
+            *alias = Declared { member: Member { name, ..original.member }, ..*original };
+        }
+    }
     for method in patch.into_iter().filter(|method| method.member.name != "<init>") {
         match counterpart(methods, &method) {
             Some(_) if method.member.access & access::NATIVE != 0 => {}
