@@ -11,6 +11,9 @@ use clap::{Args, CommandFactory, Parser, ValueEnum};
 
 use crate::argfile;
 
+/// How the options begin that go to the VM as they are.
+const VM_OPTIONS: [&str; 7] = ["-D", "-X", "-ea", "-da", "-verbose", "--enable-preview", "--enable-native-access="];
+
 /// Turns Java programs into native executables.
 #[derive(Parser)]
 #[command(name = "jaot", bin_name = "jaot", version, args_override_self = true)]
@@ -41,9 +44,9 @@ pub struct ProgramOptions {
     /// Take the main class and the class path from a jar's manifest
     #[arg(long, value_name = "FILE")]
     pub jar: Option<PathBuf>,
-    /// Set a system property
-    #[arg(short = 'D', value_name = "NAME=VALUE")]
-    pub properties: Vec<String>,
+    /// An option for the VM. -Dname=value, -X..., -ea, -da and --enable-preview need no -J
+    #[arg(short = 'J', value_name = "OPTION", allow_hyphen_values = true)]
+    pub vm_options: Vec<String>,
 }
 
 #[derive(Args)]
@@ -157,6 +160,9 @@ fn normalize(mut arguments: impl Iterator<Item = OsString>) -> Result<Vec<OsStri
             let word = match word.as_bytes() {
                 b"-cp" | b"-classpath" | b"--classpath" | b"--class-path" => "--cp".into(),
                 b"-jar" => "--jar".into(),
+                bytes if VM_OPTIONS.iter().any(|prefix| bytes.starts_with(prefix.as_bytes())) => {
+                    OsString::from_iter(["-J".as_ref(), &*word])
+                }
                 _ => word,
             };
             option_awaiting_value = takes_value(&word).then(|| word.clone());

@@ -15,8 +15,8 @@ pub struct Program {
     pub sources: InstalledSources,
     /// With dots.
     pub main_class: String,
-    /// Empty unless the program is a jar.
-    pub manifest: Manifest,
+    /// Those of a jar's manifest, and then those of the command line.
+    pub vm_options: Vec<String>,
     /// Holds the classes of a program that was given as source.
     pub compiled_source: Option<TempDir>,
 }
@@ -58,7 +58,8 @@ impl Program {
         };
         let sources = InstalledSources::new(jdk, class_path)?;
         main_class::check(&sources, &main_class)?;
-        Ok(Self { sources, main_class: main_class.replace('/', "."), manifest, compiled_source })
+        let vm_options = manifest_options(&manifest).chain(options.vm_options.iter().cloned()).collect();
+        Ok(Self { sources, main_class: main_class.replace('/', "."), vm_options, compiled_source })
     }
 
     /// The VM options that the command line and the manifest ask for.
@@ -70,4 +71,10 @@ impl Program {
         let native_access = self.manifest.enable_native_access().map(|it| format!("--enable-native-access={it}"));
         opens.chain(exports).chain(native_access).chain(options.properties.iter().map(|it| format!("-D{it}"))).collect()
     }
+}
+
+fn manifest_options(manifest: &Manifest) -> impl Iterator<Item = String> {
+    let opens = manifest.add_opens().map(|(module, package)| format!("--add-opens={module}/{package}=ALL-UNNAMED"));
+    let exports = manifest.add_exports().map(|(module, package)| format!("--add-exports={module}/{package}=ALL-UNNAMED"));
+    opens.chain(exports).chain(manifest.enable_native_access().map(|modules| format!("--enable-native-access={modules}")))
 }

@@ -51,17 +51,20 @@ impl Way {
 
 pub fn bench(options: &Bench) -> Result<ExitCode> {
     let program = Program::open(&options.program, options.main.as_deref())?;
-    let properties = options.program.properties.iter().map(|property| format!("-D{property}").into());
     let target: Vec<OsString> = match &options.program.jar {
         Some(jar) => vec!["-jar".into(), jar.into()],
         None => vec!["-cp".into(), program.sources.class_path.property().into(), program.main_class.clone().into()],
     };
-    let target: Vec<_> = properties.chain(target).collect();
+    let with_vm_options = |prefix| -> Vec<_> {
+        let vm_options = options.program.vm_options.iter().map(|option| format!("{prefix}{option}").into());
+        vm_options.chain(target.iter().cloned()).collect()
+    };
+    let (for_jaot, for_java) = (with_vm_options("-J"), with_vm_options(""));
 
     let jaot = env::current_exe()?;
     let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
     let executable = folder.path().join("program");
-    let built = Command::new(&jaot).args(["build", "-o"]).arg(&executable).args(&target).status()?;
+    let built = Command::new(&jaot).args(["build", "-o"]).arg(&executable).args(&for_jaot).status()?;
     ensure!(built.success(), "the build failed");
 
     let java = program.sources.jdk.home().join("bin/java");
@@ -72,9 +75,9 @@ pub fn bench(options: &Bench) -> Result<ExitCode> {
     };
     let mut ways = [
         way("jaot build", &[executable.into()], &[]),
-        way("jaot run", &[jaot.into(), "run".into()], &target),
-        way("java", &[java.clone().into()], &target),
-        way("java -Xint", &[java.into(), "-Xint".into()], &target),
+        way("jaot run", &[jaot.into(), "run".into()], &for_jaot),
+        way("java", &[java.clone().into()], &for_java),
+        way("java -Xint", &[java.into(), "-Xint".into()], &for_java),
     ];
     // Taking turns spreads a change in the machine's load over all of them.
     for _ in 0..options.runs {
