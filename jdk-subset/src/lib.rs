@@ -5,7 +5,7 @@
 //! - A `native` method or a field that `X` already has only declares it, so that javac accepts its use. A field that
 //!   is `final` in `X` but not in the patch is never treated as a constant.
 //! - A `native` method `original$m` is the JDK's own `m`, for a replacement to call.
-//! - Any other member is added to `X`, hidden from reflection. Constructors are ignored.
+//! - Any other member is added to `X`, hidden from reflection. Constructors and initialisers are ignored.
 //!
 //! Every other class is simply one more class of java.base.
 

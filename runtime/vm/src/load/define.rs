@@ -262,7 +262,7 @@ fn merge_methods(methods: &mut Vec<Declared>, mut patch: Vec<Declared>) {
             *alias = Declared { member: Member { name, ..original.member }, ..*original };
         }
     }
-    for method in patch.into_iter().filter(|method| method.member.name != "<init>") {
+    for method in patch.into_iter().filter(|method| !method.member.name.starts_with(b"<")) {
         match counterpart(methods, &method) {
             Some(_) if method.member.access & access::NATIVE != 0 => {}
             Some(original) => *original = Declared { traits: method.traits | original.traits, ..method },
