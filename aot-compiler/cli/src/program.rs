@@ -61,20 +61,13 @@ impl Program {
         let vm_options = manifest_options(&manifest).chain(options.vm_options.iter().cloned()).collect();
         Ok(Self { sources, main_class: main_class.replace('/', "."), vm_options, compiled_source })
     }
-
-    /// The VM options that the command line and the manifest ask for.
-    pub fn vm_options(&self, options: &ProgramOptions) -> Vec<String> {
-        let to_unnamed =
-            |option: &str, (module, package): (&str, &str)| format!("{option}={module}/{package}=ALL-UNNAMED");
-        let opens = self.manifest.add_opens().map(|it| to_unnamed("--add-opens", it));
-        let exports = self.manifest.add_exports().map(|it| to_unnamed("--add-exports", it));
-        let native_access = self.manifest.enable_native_access().map(|it| format!("--enable-native-access={it}"));
-        opens.chain(exports).chain(native_access).chain(options.properties.iter().map(|it| format!("-D{it}"))).collect()
-    }
 }
 
 fn manifest_options(manifest: &Manifest) -> impl Iterator<Item = String> {
     let opens = manifest.add_opens().map(|(module, package)| format!("--add-opens={module}/{package}=ALL-UNNAMED"));
-    let exports = manifest.add_exports().map(|(module, package)| format!("--add-exports={module}/{package}=ALL-UNNAMED"));
-    opens.chain(exports).chain(manifest.enable_native_access().map(|modules| format!("--enable-native-access={modules}")))
+    let exports =
+        manifest.add_exports().map(|(module, package)| format!("--add-exports={module}/{package}=ALL-UNNAMED"));
+    opens
+        .chain(exports)
+        .chain(manifest.enable_native_access().map(|modules| format!("--enable-native-access={modules}")))
 }

@@ -9,16 +9,10 @@ use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{self, ExitCode};
 
-<<<<<<< HEAD
-use anyhow::{Context, Result};
-use jaot::arguments::{ClassPathOption, Command, Form, Run};
-=======
 use anyhow::{Context, Result, bail};
 use jaot::arguments::{ClassPathOption, Command, Form, Run};
-use jaot::program::{Program, is_source_file};
->>>>>>> 3d40738 (Add jaot run)
 use jaot::count;
-use jaot::program::Program;
+use jaot::program::{Program, is_source_file};
 
 fn main() -> ExitCode {
     jaot::exit_code(Command::from_environment().and_then(|command| match command {
@@ -36,18 +30,12 @@ fn main() -> ExitCode {
 
 fn run(options: &Run) -> Result<ExitCode> {
     let (main, arguments) = options.words.split_at(usize::from(options.program.jar.is_none()));
-<<<<<<< HEAD
-    let program = Program::open(&options.program, main.first().map(OsString::as_os_str))?;
-    let vm_options = program.vm_options(&options.program);
-    jaot_launcher::run(program.sources, &program.main_class, &vm_options, arguments)
-=======
     let main = main.first().map(OsString::as_os_str);
     if let Some(source) = main.filter(|main| is_source_file(main)) {
         bail!("`jaot run` takes a class; compile {} with javac, or give it to `jaot build`", source.display());
     }
     let program = Program::open(&options.program, main)?;
     jaot_launcher::run(program.sources, &program.main_class, &program.vm_options, arguments)
->>>>>>> 3d40738 (Add jaot run)
 }
 
 fn verify(options: &ClassPathOption) -> Result<ExitCode> {
