@@ -57,3 +57,21 @@ pub fn entry_points() -> impl Iterator<Item = (&'static str, &'static str, &'sta
         Some((words.next()?, words.next()?, words.next()?))
     })
 }
+
+/// What becomes of a system property that is read while an image is built.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PropertyUse {
+    /// The image keeps the JDK's default, so setting the property does nothing.
+    Fixed,
+    /// Each run reads it again.
+    Reread,
+}
+
+/// `None` for a property that the build must not read.
+pub fn property_use(key: &str) -> Option<PropertyUse> {
+    let matches = |pattern: &str| pattern.strip_suffix('*').map_or(key == pattern, |prefix| key.starts_with(prefix));
+    let (usage, _) = lines(include_str!("../lists/properties.txt"))
+        .filter_map(|line| line.split_once(' '))
+        .find(|it| matches(it.1))?;
+    Some(if usage == "fixed" { PropertyUse::Fixed } else { PropertyUse::Reread })
+}

@@ -6,6 +6,7 @@ const SYSTEM: &str = "java/lang/System";
 static FIRST_PHASE: KnownMethod = KnownMethod::new(SYSTEM, "initPhase1", "()V");
 static MODULE_PHASE: KnownMethod = KnownMethod::new(SYSTEM, "initPhase2", "(ZZ)I");
 static LAST_PHASE: KnownMethod = KnownMethod::new(SYSTEM, "initPhase3", "()V");
+static WATCH_PROPERTIES: KnownMethod = KnownMethod::new(SYSTEM, "watchProperties", "()V");
 pub static RESUME: KnownMethod = KnownMethod::new(SYSTEM, "resumeImage", "()V");
 
 const UNSAFE_CONSTANTS: &str = "jdk/internal/misc/UnsafeConstants";
@@ -52,6 +53,9 @@ pub fn boot() -> Result<()> {
     threads::become_main_thread()?;
     ["java/lang/Module", "java/lang/reflect/Method", "java/lang/ref/Finalizer"].into_iter().try_for_each(initialize)?;
     FIRST_PHASE.call::<()>(args![])?;
+    if jaot_vm::vm().is_building {
+        WATCH_PROPERTIES.call::<()>(args![])?;
+    }
     throw::prepare_errors()?;
     ["java/lang/invoke/MethodHandle", "java/lang/invoke/MemberName", "java/lang/invoke/MethodHandleNatives"]
         .into_iter()

@@ -15,8 +15,8 @@ use crate::executable::Launch;
 use crate::main_method::{self, Main};
 use crate::{LIBRARIES, boot};
 
+static FORGET_PLACEHOLDERS: KnownMethod = KnownMethod::new("java/lang/System", "forgetPlaceholders", "()V");
 static SUSPEND: KnownMethod = KnownMethod::new("java/lang/System", "suspendForImage", "()V");
-static WARM_UP: KnownMethod = KnownMethod::new("jdk/internal/vm/Jaot", "prepareImage", "()V");
 
 /// Stands for paths of the build machine, so that it can be found if it leaks.
 const PLACEHOLDER: &str = "/jaot-placeholder";
@@ -69,13 +69,14 @@ pub fn boot<R: Send>(
 
 fn prepare_jdk() -> Result<()> {
     boot::boot()?;
-    WARM_UP.call::<()>(args![])?;
-    jaot_jdk_subset::initialized_in_image().try_for_each(boot::initialize)?;
-    SUSPEND.call::<()>(args![])?;
+    boot::initialize("java/util/Locale")?;
+    FORGET_PLACEHOLDERS.call::<()>(args![])?;
     for name in jaot_jdk_subset::initialized_again() {
         image::forget_initialization(Loader::boot().load(name)?);
     }
-    Ok(())
+    jaot_natives::withdraw_placeholders();
+    jaot_jdk_subset::initialized_in_image().try_for_each(boot::initialize)?;
+    SUSPEND.call(args![])
 }
 
 impl Booted {

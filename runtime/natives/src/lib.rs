@@ -15,6 +15,7 @@ mod system;
 mod thread;
 
 use jaot_vm::native::Library;
+pub use system::withdraw_placeholders;
 
 pub static LIBRARIES: &[Library] = &[
     object::NATIVES,

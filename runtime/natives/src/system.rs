@@ -1,7 +1,10 @@
 //! The process and the VM as a whole.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use jaot_jdk_subset::PropertyUse;
 use jaot_vm::native::Library;
 use jaot_vm::{
     Array, Class, KnownMethod, KnownStatic, Object, Result, Throw, args, collect_garbage, natives, string, throw, vm,
@@ -22,16 +25,16 @@ pub const NATIVES: Library = natives! {
         "setOut0" => |stream| OUT.set(stream),
         "setErr0" => |stream| ERR.set(stream),
         "currentTimeMillis" => || wall_clock().map(|nanoseconds| nanoseconds.div_euclid(1_000_000) as i64),
-        "nanoTime" => monotonic_clock,
+        "nanoTime" => || check_placeholder("the clock").map(|()| monotonic_clock()),
         "arraycopy" => crate::array::copy,
         "identityHashCode" => |object: Option<Object>| object.map_or(0, Object::identity_hash),
         "mapLibraryName" => |name: Object| string::new(&format!("lib{}.so", string::to_rust(name))),
     }
     "java/lang/Runtime" {
-        "availableProcessors" => |_: Object| available_processors(),
+        "availableProcessors" => |_: Object| check_placeholder("the processor count").map(|()| available_processors()),
         "freeMemory" => |_: Object| free_memory(),
         "totalMemory" => |_: Object| vm().heap.usage().committed_bytes as i64,
-        "maxMemory" => |_: Object| vm().heap.usage().max_bytes as i64,
+        "maxMemory" => |_: Object| check_placeholder("the heap's size").map(|()| vm().heap.usage().max_bytes as i64),
         "gc" => |_: Object| collect_garbage(),
     }
     "java/lang/Shutdown" {
@@ -57,6 +60,12 @@ pub const NATIVES: Library = natives! {
         "initializeFromArchive" => |_: &'static Class| (),
         "getRandomSeedForDumping" => || if vm().is_building { IMAGE_SALT } else { 0 },
         "needsClassInitBarrier0" => |_: &'static Class| false,
+    }
+    "jdk/internal/vm/Jaot" {
+        "isBuildingImage" => || vm().is_building,
+    }
+    "jdk/internal/vm/WatchedProperties" {
+        "checkRead" => check_property_read,
     }
     "jdk/internal/misc/PreviewFeatures" {
         "isPreviewEnabled" => || vm().options.preview,
@@ -90,6 +99,26 @@ fn identity(query: unsafe extern "C" fn() -> u32) -> Result<i64> {
 
 pub fn refuse_while_building(what: &str) -> Result<()> {
     if vm().is_building { Err(Throw::new(throw::INTERNAL, format!("an image must not read {what}"))) } else { Ok(()) }
+}
+
+/// Whether booting for an image is over. Start-up repairs only what booting derived from placeholders.
+static PLACEHOLDERS_WITHDRAWN: AtomicBool = AtomicBool::new(false);
+
+pub fn withdraw_placeholders() {
+    PLACEHOLDERS_WITHDRAWN.store(true, Relaxed);
+}
+
+fn check_placeholder(what: &str) -> Result<()> {
+    if PLACEHOLDERS_WITHDRAWN.load(Relaxed) { refuse_while_building(what) } else { Ok(()) }
+}
+
+fn check_property_read(key: Object) -> Result<()> {
+    let key = string::to_rust(key);
+    match jaot_jdk_subset::property_use(&key) {
+        Some(PropertyUse::Fixed) => Ok(()),
+        Some(PropertyUse::Reread) => check_placeholder(&format!("the property {key}")),
+        None => refuse_while_building(&format!("the property {key}")),
+    }
 }
 
 /// Nanoseconds since 1970.

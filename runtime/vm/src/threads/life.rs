@@ -117,6 +117,9 @@ impl Thread {
     }
 
     fn spawn(room: usize, java_thread: Option<Object>, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+        if vm().is_building {
+            return Err(io::Error::other("an image cannot have threads"));
+        }
         CONCURRENT.store(true, Relaxed);
         let thread = Self::register(room, java_thread)?;
         java_thread.into_iter().for_each(|it| thread.adopt(it));

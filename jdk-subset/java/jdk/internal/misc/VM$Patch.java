@@ -3,13 +3,8 @@ package jdk.internal.misc;
 import java.util.Map;
 
 public final class VM$Patch {
-    private static volatile int initLevel;
-    private static Map<String, String> savedProps;
+    public static volatile int initLevel;
+    public static Map<String, String> savedProps;
 
     private VM$Patch() {}
-
-    public static void forgetBoot() {
-        initLevel = 0;
-        savedProps = null;
-    }
 }

@@ -16,7 +16,7 @@ public final class Jaot {
         return new String(bytes, Charset.forName(System.getProperty("sun.jnu.encoding")));
     }
 
-    static void prepareImage() {}
+    public static native boolean isBuildingImage();
 
     /** The cause that later uses of a class report, once its initialiser has thrown {@code failure}. */
     static Throwable initializationError(Throwable failure) {

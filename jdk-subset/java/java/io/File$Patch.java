@@ -1,0 +1,5 @@
+package java.io;
+
+final class File$Patch {
+    static final FileSystem FS = null;
+}
