@@ -103,6 +103,8 @@ pub enum Named {
 pub trait World {
     fn class(&self, class: ClassId) -> ClassInfo;
     fn is_subtype(&self, class: ClassId, supertype: ClassId) -> bool;
+    /// Whether the function being compiled can run only once the class's initialisation has begun.
+    fn is_initialized(&self, class: ClassId) -> bool;
     fn field(&self, field: FieldId) -> FieldInfo;
     fn method(&self, method: MethodId) -> MethodInfo;
     /// What a virtual call selects for this class, unless the call would fail to link.
@@ -123,7 +125,7 @@ pub trait World {
     /// Where a mirror holds its class's address.
     fn mirrored_offset(&self) -> i32;
     fn class_of(&self, object: ObjectId) -> ClassId;
-    fn same_object(&self, a: ObjectId, b: ObjectId) -> bool;
+    fn same_object(&self, a: ObjectId, b: ObjectId) -> Option<bool>;
     fn length_of(&self, array: ObjectId) -> Option<i32>;
     /// The value of the field, if it never changes.
     fn constant_field(&self, object: ObjectId, field: FieldId) -> Option<Constant>;

@@ -62,7 +62,8 @@ macro_rules! helpers {
 }
 
 helpers! {
-    /// `(class) -> object`, for an initialised concrete class. Like the next two, it may return an old object.
+    /// `(class) -> object`, for an initialised concrete class. It is young, as is a small array, so stores to it
+    /// need no card marks before the next safepoint.
     NewInstance,
     /// `(array class, length: i32) -> array`. Throws for a negative length.
     NewArray,

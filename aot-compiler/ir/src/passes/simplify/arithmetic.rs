@@ -143,7 +143,7 @@ impl Simplifier<'_> {
 
     fn same_reference(&self, a: Value, b: Value) -> Option<bool> {
         if let (Op::Java(JavaOp::Object(a)), Op::Java(JavaOp::Object(b))) = (self.graph[a].op, self.graph[b].op) {
-            return Some(self.world.same_object(a, b));
+            return self.world.same_object(a, b);
         }
         let (left, right) = (self.knowledge(a), self.knowledge(b));
         let excludes = |one: Knowledge, other: Knowledge| {

@@ -91,7 +91,13 @@ impl Simplifier<'_> {
         let implies = |checked| {
             checked == class || !self.world.class(class).is_interface && self.world.is_subtype(checked, class)
         };
-        self.initialized.iter().rev().take(32).any(|&(checked, scope)| self.facts.is_open(scope) && implies(checked))
+        self.world.is_initialized(class)
+            || self
+                .initialized
+                .iter()
+                .rev()
+                .take(32)
+                .any(|&(checked, scope)| self.facts.is_open(scope) && implies(checked))
     }
 
     fn length(&mut self, array: Value) -> Option<Value> {
@@ -205,12 +211,15 @@ impl Simplifier<'_> {
             Dispatch::Virtual(_) => return,
             other => other,
         };
+        let is_interface_call = matches!(self.world.method(method).slot, Slot::Interface { .. });
         let target = self.world.select(class, method).map(|target| (target, self.world.method(target)));
         let (method, dispatch) = match target {
             Some((target, info)) if !info.is_abstract && (receiver.exact || info.slot == Slot::Fixed) => {
                 (target, Dispatch::Direct)
             }
-            Some((target, info)) if matches!(info.slot, Slot::Virtual { .. }) && !receiver.exact => (target, dispatch),
+            Some((target, info)) if matches!(info.slot, Slot::Virtual { .. }) && is_interface_call => {
+                (target, dispatch)
+            }
             _ => (method, dispatch),
         };
         self.graph[inst].op = JavaOp::Invoke(method, dispatch).into();

@@ -1,0 +1,171 @@
+//! Hand-written bodies for methods of the JDK: natives that are too hot for a call into the VM, and methods for which
+//! the processor or a library has something better than their bytecode.
+
+mod math;
+mod objects;
+mod raw_memory;
+
+use std::ops::{Deref, DerefMut};
+
+use jaot_ir::{
+    BlockId, Builder, Dispatch, Effects, Function, Graph, JavaOp, Knowledge, Named, Op, Position, Type, Value, World,
+};
+use jaot_vm::{Method, Origin};
+
+use crate::context::Context;
+use crate::ids::Id;
+
+/// An intrinsic being built. The functions that build one return `None` if the method has none.
+struct Body<'a> {
+    builder: Builder<'a>,
+    context: &'a Context<'a>,
+    method: &'static Method,
+    name: &'static str,
+    descriptor: &'static str,
+    args: Vec<Value>,
+    /// What is known of the arguments at the call.
+    known: &'a [Knowledge],
+    fallback: Option<BlockId>,
+}
+
+pub fn expand(context: &Context, method: &'static Method, known: &[Knowledge]) -> Option<Graph> {
+    if !matches!(method.holder().origin, Origin::Jdk) {
+        return None;
+    }
+    let build = match &**method.holder().name() {
+        b"java/lang/Math" | b"java/lang/StrictMath" => math::math,
+        b"java/lang/Integer" | b"java/lang/Long" => math::integer,
+        b"java/lang/Float" | b"java/lang/Double" => math::float,
+        b"jdk/internal/util/Preconditions" => math::preconditions,
+        b"jdk/internal/misc/Unsafe" => raw_memory::access,
+        b"java/lang/Object" => objects::object,
+        b"java/lang/System" => objects::system,
+        b"java/lang/Class" => objects::class,
+        b"java/lang/Thread" => objects::thread,
+        b"java/lang/reflect/Array" => objects::array,
+        b"java/lang/ref/Reference" => objects::reference,
+        _ => return None,
+    };
+    let mut graph = Graph::new(method.argument_kinds().map(crate::ids::type_of), crate::ids::type_of(method.result));
+    let (name, descriptor) = (str::from_utf8(method.name()).ok()?, str::from_utf8(method.descriptor()).ok()?);
+    let args = graph.params().to_vec();
+    let builder = Builder::new(&mut graph, Function::ENTRY);
+    build(&mut Body { builder, context, method, name, descriptor, args, known, fallback: None })?;
+    Some(graph)
+}
+
+/// The intrinsic as the method's own code, unless it falls back on the method.
+pub fn standalone(context: &Context, method: &'static Method) -> Option<Graph> {
+    let known: Vec<Knowledge> = method.argument_kinds().map(|kind| Knowledge::any(crate::ids::type_of(kind))).collect();
+    let mut graph = expand(context, method, &known)?;
+    let position = graph.add_position(Position { method: method.id(), bytecode_index: 0, caller: None });
+    for (_, inst) in graph.insts().collect::<Vec<_>>() {
+        if graph[inst].op == Op::Java(JavaOp::Invoke(method.id(), Dispatch::Outline)) {
+            return None;
+        }
+        graph.notes_mut(inst).position = Some(position);
+    }
+    Some(graph)
+}
+
+impl<'a> Deref for Body<'a> {
+    type Target = Builder<'a>;
+
+    fn deref(&self) -> &Builder<'a> {
+        &self.builder
+    }
+}
+
+impl DerefMut for Body<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.builder
+    }
+}
+
+impl Body<'_> {
+    /// The arguments, if there are so many.
+    fn take<const N: usize>(&self) -> Option<[Value; N]> {
+        self.args[..].try_into().ok()
+    }
+
+    fn give(&mut self, result: Value) -> Option<()> {
+        let result = if self.ty(result) == Type::Bool { self.zero_extend(result) } else { result };
+        let result = (self.graph.result != Type::Void).then_some(result);
+        self.finish_with(result);
+        Some(())
+    }
+
+    fn done(&mut self) -> Option<()> {
+        self.finish_with(None);
+        Some(())
+    }
+
+    /// Returns `result` if the condition holds, and otherwise carries on.
+    fn give_if(&mut self, condition: Value, result: Value) {
+        let early = self.new_block();
+        self.leave_if(condition, early);
+        let next = std::mem::replace(&mut self.block, early);
+        self.give(result);
+        self.block = next;
+    }
+
+    fn call_original(&mut self) -> Value {
+        let (op, ty, args) =
+            (JavaOp::Invoke(self.method.id(), Dispatch::Outline), self.graph.result, self.args.clone());
+        self.emit(op, ty, &args)
+    }
+
+    /// Leaves the call to the method itself unless the condition holds. Nothing must have been changed yet.
+    fn expect(&mut self, condition: Value) {
+        let fallback = self.fallback.unwrap_or_else(|| {
+            let fallback = self.cold_block();
+            let next = std::mem::replace(&mut self.block, fallback);
+            let result = self.call_original();
+            self.give(result);
+            self.block = next;
+            fallback
+        });
+        self.fallback = Some(fallback);
+        self.require(condition, fallback);
+    }
+
+    fn expect_that(&mut self, a: Value, condition: jaot_ir::Condition, b: i64) {
+        let holds = self.compare_with(condition, a, b);
+        self.expect(holds);
+    }
+
+    fn expect_object(&mut self, object: Value) {
+        self.expect_that(object, jaot_ir::Condition::Ne, 0);
+    }
+
+    /// Expects `count` elements from `start` to lie within the array, and returns the address of the first.
+    /// The elements are `1 << shift` bytes, and each takes `1 << width` of the array's own.
+    fn expect_range(&mut self, array: Value, (shift, width): (u8, u8), start: Value, count: Value) -> Value {
+        self.expect_object(array);
+        let length = self.length(array);
+        let length = self.binary_with(jaot_ir::Binary::UShr, length, width.into());
+        // As unsigned numbers, negative operands are too large.
+        let [wide_start, count, length] = [start, count, length].map(|value| self.zero_extend(value));
+        let end = self.binary(jaot_ir::Binary::Add, wide_start, count);
+        let fits = self.compare(jaot_ir::Condition::Le, end, length);
+        self.expect(fits);
+        self.element_address(array, (shift, width), start)
+    }
+
+    fn element_address(&mut self, array: Value, (shift, width): (u8, u8), index: Value) -> Value {
+        let bytes = self.bytes(index, shift);
+        let offset =
+            self.binary_with(jaot_ir::Binary::Add, bytes, jaot_abi::object::array_base((shift - width).into()) as i64);
+        self.binary(jaot_ir::Binary::Offset, array, offset)
+    }
+
+    fn bytes(&mut self, count: Value, shift: u8) -> Value {
+        let count = self.zero_extend(count);
+        self.binary_with(jaot_ir::Binary::Shl, count, shift.into())
+    }
+
+    fn leaf(&mut self, name: &'static str, effects: Effects, ty: Type, args: &[Value]) -> Value {
+        let symbol = self.context.symbol_of(Named::External(name));
+        self.emit(Op::CallLeaf(symbol, effects), ty, args)
+    }
+}
