@@ -1,0 +1,1 @@
+//! Chooses the methods to compile, compiles them on all cores, and completes the image.
