@@ -72,3 +72,18 @@ pub fn available(fd: i32) -> SysResult<i32> {
     }
     Ok((end - position).clamp(0, i32::MAX.into()) as i32)
 }
+
+pub fn set_blocking(fd: i32, is_blocking: bool) -> SysResult<()> {
+    syscall!(ioctl(fd, libc::FIONBIO, &i32::from(!is_blocking))).map(drop)
+}
+
+/// The end to read from, and the one to write to.
+pub fn pipe(flags: i32) -> SysResult<[i32; 2]> {
+    let mut ends = [0; 2];
+    syscall!(pipe2(ends.as_mut_ptr(), flags)).map(|_| ends)
+}
+
+pub fn socket_pair() -> SysResult<[i32; 2]> {
+    let mut ends = [0; 2];
+    syscall!(socketpair(libc::AF_UNIX, libc::SOCK_STREAM, 0, ends.as_mut_ptr())).map(|_| ends)
+}

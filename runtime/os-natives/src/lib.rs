@@ -1,21 +1,38 @@
 //! The JDK's native methods that concern the operating system. The whole crate is specific to Linux.
 
 #[macro_use]
+mod fields;
+#[macro_use]
 mod sys;
 
+mod channel;
 mod descriptor;
 pub mod encoding;
+mod fs;
 mod home;
 mod io;
 mod locale;
 mod path;
 mod properties;
 mod signal;
+mod time_zone;
 mod users;
+mod zip;
 
 pub use home::mount_home;
 use jaot_vm::native::Library;
 pub use signal::install_default_signals;
 
-pub static LIBRARIES: &[Library] =
-    &[io::streams::NATIVES, io::file_system::NATIVES, io::console::NATIVES, properties::NATIVES, signal::NATIVES];
+pub static LIBRARIES: &[Library] = &[
+    io::streams::NATIVES,
+    io::file_system::NATIVES,
+    io::console::NATIVES,
+    properties::NATIVES,
+    signal::NATIVES,
+    fs::dispatcher::NATIVES,
+    fs::linux::NATIVES,
+    channel::file::NATIVES,
+    channel::select::NATIVES,
+    zip::NATIVES,
+    time_zone::NATIVES,
+];

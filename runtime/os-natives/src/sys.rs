@@ -47,6 +47,11 @@ impl Errno {
     pub fn io(self) -> Throw {
         Throw::new(throw::IO, self)
     }
+
+    /// An exception whose message also says what was being done.
+    pub fn during(self, class: &'static str, action: &str) -> Throw {
+        Throw::new(class, format_args!("{self} ({action})"))
+    }
 }
 
 impl fmt::Display for Errno {
@@ -121,6 +126,11 @@ plain!(sockaddr_storage sockaddr_in sockaddr_in6 sockaddr_un addrinfo ifreq ling
 pub struct Address(usize);
 
 impl Address {
+    /// Moves a value to where the JDK can keep it.
+    pub fn boxing<T>(value: T) -> i64 {
+        Box::into_raw(Box::new(value)) as i64
+    }
+
     pub fn pointer<T>(self) -> *mut T {
         self.0 as *mut T
     }

@@ -8,6 +8,10 @@ use crate::sys::Errno;
 use crate::{descriptor, encoding};
 
 pub const NATIVES: Library = natives! {
+    // Without a mapping from the VM, the JDK maps its image itself.
+    "jdk/internal/jimage/NativeImageBuffer" {
+        "getNativeMap" => |_path: Object| None::<Object>,
+    }
     "java/io/UnixFileSystem" {
         "canonicalize0" => |_: Object, path| encoding::decode(&canonicalize(&encoding::encode(path)?)?),
         "getBooleanAttributes0" => |_: Object, File(path)| {

@@ -8,7 +8,7 @@ use libc::{SEEK_CUR, SEEK_SET};
 
 use crate::descriptor::{self, Fd, NUMBER, seek};
 use crate::path::Path;
-use crate::sys::require_machine;
+use crate::sys::{Errno, require_machine};
 
 pub const NATIVES: Library = natives! {
     "java/io/FileOutputStream" {
@@ -40,7 +40,7 @@ pub const NATIVES: Library = natives! {
         "write0" => |this, byte: i32| RANDOM.write(this, &[byte as u8]),
         "writeBytes0" => |this, bytes, offset, length| RANDOM.write_range(this, bytes, offset, length),
         "getFilePointer" => |this| RANDOM.position(this),
-        "seek0" => |this, position: i64| -> Result<()> { Ok(seek(RANDOM.fd(this)?, position, SEEK_SET).map(drop)?) },
+        "seek0" => |this, position| seek(RANDOM.fd(this)?, position, SEEK_SET).map(drop).map_err(Errno::io),
         "length0" => |this| RANDOM.length(this),
         "setLength0" => set_length,
     }
