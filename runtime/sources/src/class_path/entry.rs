@@ -59,11 +59,20 @@ impl Entry {
             let class = file.strip_suffix(".class")?;
             (!class.starts_with("META-INF/") && class != "module-info").then(|| name::from_utf8(class))
         };
+        self.names(class_in)
+    }
+
+    /// The sorted names of its files, other than class files.
+    pub fn resource_names(&self) -> Result<Vec<Vec<u8>>, Error> {
+        self.names(|file| (!file.ends_with(".class") && !file.ends_with('/')).then(|| name::from_utf8(file)))
+    }
+
+    fn names(&self, name_for: impl Fn(&str) -> Option<Vec<u8>>) -> Result<Vec<Vec<u8>>, Error> {
         let mut names: Vec<_> = match &self.jar {
-            Some(jar) => jar.members().filter_map(|(file, _)| class_in(file)).collect(),
+            Some(jar) => jar.members().filter_map(|(file, _)| name_for(file)).collect(),
             None => {
                 let files = self.folder().names().map_err(Error::reading(&self.name))?;
-                files.iter().filter_map(|file| class_in(file)).collect()
+                files.iter().filter_map(|file| name_for(file)).collect()
             }
         };
         names.sort_unstable();
