@@ -34,16 +34,20 @@ pub fn installed_file(name: &str) -> Result<PathBuf> {
     Ok(path)
 }
 
-/// `1 class`, `12,345 classes`.
-pub fn count(number: usize, noun: &str) -> String {
+/// `12,345`.
+pub fn number(number: usize) -> String {
     let digits = number.to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect::<Vec<_>>().join(",")
+}
+
+/// `1 class`, `2 classes`.
+pub fn count(amount: usize, noun: &str) -> String {
     let plural = match noun {
-        _ if number == 1 => "",
+        _ if amount == 1 => "",
         _ if noun.ends_with('s') => "es",
         _ => "s",
     };
-    format!("{} {noun}{plural}", groups.join(","))
+    format!("{} {noun}{plural}", number(amount))
 }
 
 pub fn megabytes(bytes: u64) -> String {
