@@ -322,6 +322,16 @@ impl Graph {
         matches!(self[value].op, Op::Java(JavaOp::Caught))
     }
 
+    /// Makes a block that passes its parameters on to `header`. The caller leads the edges from outside to it.
+    pub fn add_preheader(&mut self, header: BlockId) -> BlockId {
+        let preheader = self.add_block(false);
+        let params: Values = self[header].params.clone().into_iter().map(|param| self.copy_node(param)).collect();
+        params.iter().for_each(|&param| self[param] = Node { op: Op::Param, ty: self[param].ty, args: Values::new() });
+        self[preheader].jump(Edge::new(header, &params));
+        self[preheader].params = params;
+        preheader
+    }
+
     /// Puts a new block on the edge.
     pub fn split_edge(&mut self, id: EdgeId) -> BlockId {
         let mut onward = self.edge(id).clone();

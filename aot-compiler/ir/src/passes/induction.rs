@@ -46,13 +46,13 @@ pub fn inductions(graph: &Graph, cfg: &Cfg, header: BlockId, is_invariant: &dyn 
     graph[header].params.iter().enumerate().filter_map(of_param).collect()
 }
 
-/// The first test of an induction variable against an invariant that every iteration passes.
+/// The first usable test of an induction variable that every iteration passes.
 pub fn counter(
     graph: &Graph,
     (cfg, loops): (&Cfg, &Loops),
     of: &Loop,
     inductions: &[Induction],
-    is_invariant: &dyn Fn(Value) -> bool,
+    is_usable: &dyn Fn(&Counter) -> bool,
 ) -> Option<Counter> {
     of.blocks.iter().find_map(|&block| {
         let Exit::Branch(test) = graph[block].exit else { return None };
@@ -69,10 +69,13 @@ pub fn counter(
             return None;
         }
         let (a, b) = (graph[test].args[0], graph[test].args[1]);
-        let (tested, limit, condition) = if is_invariant(b) { (a, b, condition) } else { (b, a, condition.swapped()) };
-        let constant_sum = addends(graph, tested).and_then(|(base, offset)| Some((base, graph.int(offset)?)));
-        let (param, offset) = constant_sum.unwrap_or((tested, 0));
-        let induction = *inductions.iter().find(|it| it.param == param && is_invariant(limit))?;
+        let counts = |tested: Value| {
+            let constant_sum = addends(graph, tested).and_then(|(base, offset)| Some((base, graph.int(offset)?)));
+            let (param, offset) = constant_sum.unwrap_or((tested, 0));
+            Some((*inductions.iter().find(|it| it.param == param)?, offset))
+        };
+        let ((induction, offset), limit, condition) =
+            counts(a).map(|it| (it, b, condition)).or_else(|| Some((counts(b)?, a, condition.swapped())))?;
         let step = graph.int(induction.step);
         let approaches = match condition {
             Condition::Lt | Condition::Le => step.is_none_or(|step| step > 0),
@@ -80,7 +83,7 @@ pub fn counter(
             Condition::Ne => step.is_some_and(|step| step.abs() == 1),
             _ => false,
         };
-        approaches.then_some(Counter { induction, condition, offset, limit, body })
+        Some(Counter { induction, condition, offset, limit, body }).filter(|counter| approaches && is_usable(counter))
     })
 }
 
@@ -88,11 +91,14 @@ pub fn counter(
 pub fn is_finite(graph: &Graph, (cfg, loops): (&Cfg, &Loops), homes: &[Option<BlockId>], of: &Loop) -> bool {
     let is_invariant = |value: Value| homes[value.index()].is_none_or(|home| !loops.contains(of, home));
     let inductions = inductions(graph, cfg, of.header, &is_invariant);
-    counter(graph, (cfg, loops), of, &inductions, &is_invariant).is_some_and(|counter| {
-        let Induction { step, next, .. } = counter.induction;
-        let strict = matches!(counter.condition, Condition::Lt | Condition::Gt | Condition::Ne);
-        let step = graph.knowledge(step);
-        strict && step.single().is_some_and(|it| it.abs() == 1)
-            || graph[next].op == Op::Binary(Binary::AddNoWrap) && (step.low > 0 || step.high < 0)
-    })
+    // A variable that cannot wrap reaches the end of its range, however the limit moves.
+    let ends = |counter: &Counter| {
+        let step = graph.knowledge(counter.induction.step);
+        match counter.condition {
+            Condition::Ne => is_invariant(counter.limit),
+            Condition::Lt | Condition::Gt if step.single().is_some_and(|it| it.abs() == 1) => true,
+            _ => graph[counter.induction.next].op == Op::Binary(Binary::AddNoWrap) && (step.low > 0 || step.high < 0),
+        }
+    };
+    counter(graph, (cfg, loops), of, &inductions, &ends).is_some()
 }

@@ -9,6 +9,7 @@ pub fn tidy(graph: &mut Graph, world: &dyn World) {
     loop {
         settle_exception_edges(graph);
         renumber(graph);
+        add_preheaders(graph);
         let order: Vec<BlockId> = graph.block_ids().collect();
         let predecessors = predecessors(graph, &order);
         remove_trivial_params(graph, &predecessors);
@@ -21,6 +22,9 @@ pub fn tidy(graph: &mut Graph, world: &dyn World) {
     merge_chains(graph);
     renumber(graph);
     mark_cold(graph);
+    if cfg!(debug_assertions) {
+        crate::verify(graph).unwrap_or_else(|error| panic!("{error} in\n{}", graph.function));
+    }
 }
 
 /// Drops the exception edge of what no longer throws, and turns a throw that is caught here into a jump.
@@ -53,6 +57,34 @@ pub fn renumber(function: &mut Function) {
     function.blocks = order.iter().map(|&block| std::mem::take(&mut function[block])).collect();
     for edge in function.blocks.iter_mut().flat_map(|block| &mut block.edges) {
         edge.target = numbers[edge.target.index()];
+    }
+}
+
+/// For each block, how many edges lead forward to it, and whether any leads back.
+fn count_entries(function: &Function) -> Vec<(u32, bool)> {
+    let mut entries = vec![(0, false); function.blocks.len()];
+    for from in function.block_ids() {
+        for edge in &function[from].edges {
+            let (forward, is_header) = &mut entries[edge.target.index()];
+            if edge.target > from { *forward += 1 } else { *is_header = true }
+        }
+    }
+    entries
+}
+
+/// Gives each loop one way in, so that a value that differs only between the ways in is seen to be invariant.
+fn add_preheaders(graph: &mut Graph) {
+    let entries = count_entries(graph);
+    for header in graph.block_ids().filter(|block| matches!(entries[block.index()], (2.., true))) {
+        let preheader = graph.add_preheader(header);
+        for edge in graph.blocks[..header.index()].iter_mut().flat_map(|block| &mut block.edges) {
+            if edge.target == header {
+                edge.target = preheader;
+            }
+        }
+    }
+    if graph.blocks.len() > entries.len() {
+        renumber(graph);
     }
 }
 
@@ -153,6 +185,11 @@ fn remove_dead_code(graph: &mut Graph, world: &dyn World) -> bool {
 fn bypass_empty_blocks(graph: &mut Graph) {
     let only_jumps = |block: &crate::Block| block.insts.is_empty() && block.exit == Exit::Jump;
     let mut passable: Vec<bool> = graph.blocks.iter().map(only_jumps).collect();
+    let entries = count_entries(graph);
+    for (index, block) in graph.blocks.iter().enumerate() {
+        // A preheader stays.
+        passable[index] = passable[index] && !entries[index].1 && !entries[block.edges[0].target.index()].1;
+    }
     let mut owners = vec![None; graph.nodes.len()];
     for block in graph.block_ids().filter(|block| passable[block.index()]) {
         graph[block].params.iter().for_each(|param| owners[param.index()] = Some(block));

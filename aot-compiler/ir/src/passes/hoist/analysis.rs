@@ -227,7 +227,7 @@ impl<'a> Analysis<'a> {
         let graph = self.graph;
         let is_invariant = |value| self.is_invariant(value);
         plan.inductions = inductions(graph, self.cfg, self.of.header, &is_invariant);
-        plan.counter = counter(graph, (self.cfg, self.loops), self.of, &plan.inductions, &is_invariant);
+        plan.counter = counter(graph, (self.cfg, self.loops), self.of, &plan.inductions, &|it| is_invariant(it.limit));
         let Some(counter) = &plan.counter else { return };
         plan.varying =
             self.of.blocks.iter().flat_map(|&it| graph[it].definitions()).filter(|&it| !is_invariant(it)).collect();

@@ -8,14 +8,8 @@ use crate::{Binary, Builder, Condition, Edge, Graph, JavaOp, Knowledge, OnNull, 
 
 pub(super) fn apply(graph: &mut Graph, cfg: &Cfg, of: &Loop, plan: Plan) {
     let header = of.header;
-    let entry = graph.add_block(false);
-    let mut initial = Values::new();
-    for param in graph[header].params.clone() {
-        let ty = graph[param].ty;
-        let copy = graph.add_param(entry, ty);
-        graph.notes_mut(copy).knowledge = graph.knowledge(param);
-        initial.push(copy);
-    }
+    let entry = graph.add_preheader(header);
+    let initial = graph[entry].params.clone();
     for edge in cfg.forward_edges(header) {
         graph.edge_mut(edge).target = entry;
     }
