@@ -78,7 +78,9 @@ impl Program {
     pub fn build(&self) -> PathBuf {
         let mut command = Command::new(jaot());
         command.env("JAOT_CACHE_DIR", jaot().with_file_name("test-cache"));
-        succeed(command.arg("build").arg("--cp").arg(self.classes()).arg("-o").arg(self.path("app")).arg(&self.main_class));
+        succeed(
+            command.arg("build").arg("--cp").arg(self.classes()).arg("-o").arg(self.path("app")).arg(&self.main_class),
+        );
         self.path("app")
     }
 
@@ -89,7 +91,9 @@ impl Program {
         let program: [&OsStr; 3] = ["-cp".as_ref(), class_path.as_ref(), self.main_class.as_ref()];
         match way {
             Way::Java => command.arg(jdk_tool("java")).args(&self.options).args(program),
-            Way::Interpreted => command.env("JAOT_JDK", Jdk::find().unwrap().home()).arg(jaot()).arg("run").args(program),
+            Way::Interpreted => {
+                command.env("JAOT_JDK", Jdk::find().unwrap().home()).arg(jaot()).arg("run").args(program)
+            }
             Way::Built => command.arg(self.build()),
         };
         command.env("JAOT_OPTIONS", self.options.join(" ")).envs(self.environment.clone()).args(&self.arguments);
@@ -119,7 +123,11 @@ impl Program {
             for (index, (wanted, got)) in text.split('\n').zip(printed.split('\n')).enumerate() {
                 assert_eq!(got, wanted, "{way:?}, line {}\n{errors}", index + 1);
             }
-            assert_eq!((actual.stdout.len(), actual.status), (expected.stdout.len(), expected.status), "{way:?}\n{errors}");
+            assert_eq!(
+                (actual.stdout.len(), actual.status),
+                (expected.stdout.len(), expected.status),
+                "{way:?}\n{errors}"
+            );
         }
         text
     }

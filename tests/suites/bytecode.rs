@@ -19,8 +19,10 @@ fn old_class(version: u16) -> ClassWriter {
 /// Prints the value on top of the stack.
 fn print(code: &mut Assembler, kind: Kind) {
     code.field(I::GetStatic, "java/lang/System", "out", "Ljava/io/PrintStream;");
-    code.emit(I::Shuffle(if kind.slots() == 2 { Shuffle::DupX2 } else { Shuffle::DupX1 })).emit(I::Shuffle(Shuffle::Pop));
-    let parameter = if kind == Kind::Reference { "Ljava/lang/Object;".to_owned() } else { char::from(kind.letter()).into() };
+    code.emit(I::Shuffle(if kind.slots() == 2 { Shuffle::DupX2 } else { Shuffle::DupX1 }))
+        .emit(I::Shuffle(Shuffle::Pop));
+    let parameter =
+        if kind == Kind::Reference { "Ljava/lang/Object;".to_owned() } else { char::from(kind.letter()).into() };
     code.invoke(Invoke::Virtual, "java/io/PrintStream", "println", format!("({parameter})V").as_str());
 }
 
@@ -86,7 +88,12 @@ fn returns_and_stores_narrow() {
         for letter in letters {
             code.emit(I::Int(0x1_8086)).invoke(Invoke::Static, "Main", "narrow", format!("(I){letter}").as_str());
             print(code, Kind::Int);
-            code.emit(I::Int(0x1_8086)).field(I::PutStatic, "Main", "field", letter).field(I::GetStatic, "Main", "field", letter);
+            code.emit(I::Int(0x1_8086)).field(I::PutStatic, "Main", "field", letter).field(
+                I::GetStatic,
+                "Main",
+                "field",
+                letter,
+            );
             print(code, Kind::Int);
         }
     });
@@ -98,10 +105,16 @@ fn a_loop_may_have_two_entries_and_a_stack() {
     let mut class = old_class(49);
     class.method(STATIC, "walk", "(I)I", |code| {
         let [triple, step] = [(); 2].map(|()| code.label());
-        code.emit(I::Int(1)).emit(I::Load(Kind::Int, 0)).emit(I::Int(1)).emit(I::Arithmetic(Kind::Int, Arithmetic::And));
+        code.emit(I::Int(1))
+            .emit(I::Load(Kind::Int, 0))
+            .emit(I::Int(1))
+            .emit(I::Arithmetic(Kind::Int, Arithmetic::And));
         code.emit(I::IfZero(Kind::Int, Condition::Ne, step));
         code.bind(triple).emit(I::Int(3)).emit(I::Arithmetic(Kind::Int, Arithmetic::Mul));
-        code.bind(step).emit(I::Load(Kind::Int, 0)).emit(I::Arithmetic(Kind::Int, Arithmetic::Add)).emit(I::Increment(0, -1));
+        code.bind(step)
+            .emit(I::Load(Kind::Int, 0))
+            .emit(I::Arithmetic(Kind::Int, Arithmetic::Add))
+            .emit(I::Increment(0, -1));
         code.emit(I::Load(Kind::Int, 0)).emit(I::IfZero(Kind::Int, Condition::Gt, triple)).emit(I::Return(Kind::Int));
     });
     let lines = check(class, |code| {
@@ -122,7 +135,8 @@ struct Shuffler {
 
 impl Shuffler {
     /// The kinds of the method's parameters, with their slots.
-    const LOCALS: [(Kind, u16); 5] = [(Kind::Int, 0), (Kind::Int, 1), (Kind::Long, 2), (Kind::Long, 4), (Kind::Reference, 6)];
+    const LOCALS: [(Kind, u16); 5] =
+        [(Kind::Int, 0), (Kind::Int, 1), (Kind::Long, 2), (Kind::Long, 4), (Kind::Reference, 6)];
 
     fn below(&mut self, bound: usize) -> usize {
         self.state = self.state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
@@ -139,7 +153,9 @@ impl Shuffler {
 
     fn shuffle(&mut self, code: &mut Assembler) {
         use Shuffle::*;
-        let (shuffle, moved) = [(Pop, 1), (Pop2, 2), (Dup, 1), (DupX1, 1), (DupX2, 1), (Dup2, 2), (Dup2X1, 2), (Dup2X2, 2), (Swap, 1)][self.below(9)];
+        let (shuffle, moved) =
+            [(Pop, 1), (Pop2, 2), (Dup, 1), (DupX1, 1), (DupX2, 1), (Dup2, 2), (Dup2X1, 2), (Dup2X2, 2), (Swap, 1)]
+                [self.below(9)];
         let (count, order) = shuffle.effect();
         let starts_value = |depth: usize| self.stack.len() >= depth && self.stack[self.stack.len() - depth].is_some();
         if starts_value(count) && starts_value(moved) {
@@ -157,8 +173,12 @@ impl Shuffler {
             3 => _ = code.emit(I::Increment(self.below(2) as u16, 7)),
             4 | 5 => match self.pop() {
                 Some(top) if top == kind => _ = code.emit(I::Store(kind, local)),
-                Some(Kind::Int) => _ = (code.emit(I::Convert { from: Kind::Int, to: Kind::Long }), self.push(Kind::Long)),
-                Some(Kind::Long) if local == 0 => _ = (code.emit(I::Convert { from: Kind::Long, to: Kind::Int }), self.push(Kind::Int)),
+                Some(Kind::Int) => {
+                    _ = (code.emit(I::Convert { from: Kind::Int, to: Kind::Long }), self.push(Kind::Long))
+                }
+                Some(Kind::Long) if local == 0 => {
+                    _ = (code.emit(I::Convert { from: Kind::Long, to: Kind::Int }), self.push(Kind::Int))
+                }
                 Some(Kind::Long) => {
                     code.invoke(Invoke::Static, "java/lang/String", "valueOf", "(J)Ljava/lang/String;");
                     self.push(Kind::Reference);
@@ -182,7 +202,9 @@ fn random_stack_shuffles_keep_their_values() {
             if seed % 10 == 0 {
                 collect(code);
             }
-            Shuffler::LOCALS.into_iter().for_each(|(kind, local)| _ = (code.emit(I::Load(kind, local)), shuffler.push(kind)));
+            Shuffler::LOCALS
+                .into_iter()
+                .for_each(|(kind, local)| _ = (code.emit(I::Load(kind, local)), shuffler.push(kind)));
             while let Some(kind) = shuffler.pop() {
                 print(code, kind);
             }

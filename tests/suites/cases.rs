@@ -43,7 +43,9 @@ fn lay_out(source: &Path) -> Program {
         match key {
             "args" => program.arguments.extend(shlex::split(value).unwrap()),
             "options" => program.options.extend(value.split_whitespace().map(str::to_owned)),
-            "env" => program.environment.extend(value.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned()))),
+            "env" => program
+                .environment
+                .extend(value.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned()))),
             "stdin" => program.input += &format!("{value}\n"),
             "resource" => add_line(&program.classes(), value),
             "late" => value.split([',', ' ']).for_each(|class| withhold(&program.classes(), class, &late)),
@@ -62,7 +64,8 @@ fn add_line(classes: &Path, directive: &str) {
 
 /// Moves a class and those nested in it.
 fn withhold(classes: &Path, class: &str, late: &Path) {
-    let is_part = |file: &PathBuf| stem(file).strip_prefix(class).is_some_and(|rest| rest.is_empty() || rest.starts_with('$'));
+    let is_part =
+        |file: &PathBuf| stem(file).strip_prefix(class).is_some_and(|rest| rest.is_empty() || rest.starts_with('$'));
     for file in entries(classes).into_iter().filter(is_part) {
         fs::rename(&file, late.join(file.file_name().unwrap())).unwrap();
     }

@@ -29,6 +29,15 @@ pub const NATIVES: Library = natives! {
         "doubleToRawLongBits" => |value: f64| value.to_bits() as i64,
         "longBitsToDouble" => |bits: i64| f64::from_bits(bits as u64),
     }
+    // These have bytecode, which emulates what the processor does in one instruction.
+    "java/lang/Math" {
+        "sqrt" => f64::sqrt,
+        "fma" => f32::mul_add,
+        "fma" => f64::mul_add,
+    }
+    "java/lang/StrictMath" {
+        "sqrt" => f64::sqrt,
+    }
     "java/lang/ref/Reference" {
         "getAndClearReferencePendingList" => pending_references::take,
         "hasReferencePendingList" => pending_references::any,

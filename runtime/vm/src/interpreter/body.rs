@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::op::Op;
 use super::roots::RootMap;
 use super::translate::{Translation, translate};
-use crate::{Method, lock, native};
+use crate::{Method, lock, native, traits};
 
 #[derive(Clone, Copy)]
 pub(super) enum Implementation {
@@ -49,6 +49,9 @@ impl Body {
         let implementation = match () {
             () if method.is_compiled() => Implementation::Compiled,
             () if method.is_native() => native::find(method).map_or(Implementation::Missing, Implementation::Native),
+            () if method.has(traits::INTRINSIC) => {
+                native::find(method).map_or(Implementation::Bytecode, Implementation::Native)
+            }
             () if method.is_abstract() => Implementation::Missing,
             () => Implementation::Bytecode,
         };

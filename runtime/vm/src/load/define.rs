@@ -233,6 +233,7 @@ fn annotation_trait(annotation: &Mutf8) -> u8 {
         b"Ljdk/internal/reflect/CallerSensitive;" => traits::CALLER_SENSITIVE,
         b"Ljdk/internal/vm/annotation/ForceInline;" => traits::FORCE_INLINE,
         b"Ljdk/internal/vm/annotation/DontInline;" => traits::DONT_INLINE,
+        b"Ljdk/internal/vm/annotation/IntrinsicCandidate;" => traits::INTRINSIC,
         b"Ljdk/internal/vm/annotation/Stable;" => traits::STABLE,
         _ => 0,
     }

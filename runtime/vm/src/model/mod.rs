@@ -24,4 +24,6 @@ pub mod traits {
     pub const STABLE: u8 = 32;
     /// Fields: start-up assigns it again, so it is no constant even if it is final or stable.
     pub const REASSIGNED: u8 = 64;
+    /// Methods: `@IntrinsicCandidate`. The interpreter runs a native in its place if there is one.
+    pub const INTRINSIC: u8 = 128;
 }
