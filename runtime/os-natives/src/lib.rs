@@ -12,7 +12,10 @@ mod fs;
 mod home;
 mod io;
 mod locale;
+mod net;
 mod path;
+mod preferences;
+mod process;
 mod properties;
 mod signal;
 mod time_zone;
@@ -35,4 +38,14 @@ pub static LIBRARIES: &[Library] = &[
     channel::select::NATIVES,
     zip::NATIVES,
     time_zone::NATIVES,
+    process::spawn::NATIVES,
+    process::handle::NATIVES,
+    net::socket::NATIVES,
+    net::options::NATIVES,
+    net::datagram::NATIVES,
+    net::unix_domain::NATIVES,
+    net::inherited::NATIVES,
+    net::names::NATIVES,
+    net::interfaces::NATIVES,
+    preferences::NATIVES,
 ];

@@ -74,6 +74,11 @@ impl From<std::io::Error> for Errno {
     }
 }
 
+/// Zero for success.
+pub fn error_number<T>(result: SysResult<T>) -> i32 {
+    result.err().map_or(0, |Errno(number)| number)
+}
+
 /// The result of a C function that reports failure in `errno`.
 pub trait Returned: Copy {
     fn is_failure(self) -> bool;
@@ -119,7 +124,7 @@ macro_rules! plain {
     ($($type:ident)*) => { $(impl Plain for libc::$type {})* };
 }
 plain!(stat statvfs statx utsname passwd group termios sigaction sigset_t rlimit flock tm mntent siginfo_t);
-plain!(sockaddr_storage sockaddr_in sockaddr_in6 sockaddr_un addrinfo ifreq linger ucred rusage);
+plain!(sockaddr_storage sockaddr_in sockaddr_in6 sockaddr_un addrinfo ifreq linger ucred posix_spawn_file_actions_t);
 
 /// Memory outside the heap that a JDK class hands to its own native method, and so vouches for.
 #[derive(Clone, Copy)]

@@ -81,7 +81,7 @@ fn advise(start: Address, size: i64, advice: i32, name: &str) -> Result<()> {
     advised.map(drop).map_err(|error| error.during(throw::IO, &format!("madvise with advise {name} failed")))
 }
 
-fn set_lock(fd: i32, command: i32, kind: i32, start: i64, size: i64) -> SysResult<()> {
+pub fn set_lock(fd: i32, command: i32, kind: i32, start: i64, size: i64) -> SysResult<()> {
     let length = if size == i64::MAX { 0 } else { size };
     let range = libc::flock { l_type: kind as i16, l_start: start, l_len: length, ..Plain::zeroed() };
     interruptible!(fcntl(fd, command, &range)).map(drop)

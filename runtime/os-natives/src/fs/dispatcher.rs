@@ -8,7 +8,7 @@ use libc::{AT_FDCWD, AT_SYMLINK_NOFOLLOW};
 
 use super::{count, done, unix, unix_exception};
 use crate::path::{self, Listing, Path};
-use crate::sys::{Address, Errno, SysResult, byte_array, copy_c_string, require_machine};
+use crate::sys::{Address, Errno, SysResult, byte_array, copy_c_string, error_number, require_machine};
 use crate::users::{self, Account};
 use crate::{descriptor, encoding};
 
@@ -99,10 +99,6 @@ pub const NATIVES: Library = natives! {
 const SUPPORTS_OPENAT: i32 = 1 << 1;
 const SUPPORTS_XATTR: i32 = 1 << 3;
 const SUPPORTS_BIRTHTIME: i32 = 1 << 16;
-
-fn error_number(result: SysResult<()>) -> i32 {
-    result.err().map_or(0, |Errno(number)| number)
-}
 
 fn times(nanoseconds: [i64; 2]) -> [libc::timespec; 2] {
     const SECOND: i64 = 1_000_000_000;

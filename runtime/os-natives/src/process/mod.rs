@@ -1,0 +1,4 @@
+//! Other processes.
+
+pub mod handle;
+pub mod spawn;
