@@ -4,8 +4,6 @@ use jaot_classfile::Kind;
 use jaot_vm::native::Library;
 use jaot_vm::{Array, Class, FromValue, Object, Result, Stored, Throw, Value, boxing, natives, throw};
 
-use crate::reflective_call::widen;
-
 macro_rules! with_accessors {
     ($($type:ty, $name:literal;)*) => {
         natives! {
@@ -155,4 +153,18 @@ fn check_copy_bounds(name: &str, source: (usize, i32), destination: (usize, i32)
         return Ok(());
     };
     Err(Throw::new(throw::ARRAY_INDEX_OUT_OF_BOUNDS, format!("arraycopy: {problem}")))
+}
+
+/// A primitive value after a widening conversion (JLS 5.1.2), if there is one.
+fn widen(from: Kind, value: Value, to: Kind) -> Option<Value> {
+    use Kind::{Byte, Char, Double, Float, Int, Long, Short};
+    let integer = if from == Long { value.0 as i64 } else { i64::from(value.0 as i32) };
+    Some(match (from, to) {
+        _ if from == to => value,
+        (Byte, Short) | (Byte | Short | Char, Int) | (Byte | Short | Char | Int, Long) => integer.into(),
+        (Byte | Short | Char | Int | Long, Float) => (integer as f32).into(),
+        (Byte | Short | Char | Int | Long, Double) => (integer as f64).into(),
+        (Float, Double) => f64::from(f32::from_bits(value.0 as u32)).into(),
+        _ => return None,
+    })
 }

@@ -37,8 +37,6 @@ pub const NATIVES: Library = natives! {
     }
     "jdk/internal/loader/BootLoader" {
         "setBootLoaderUnnamedModule0" => |module| Loader::boot().unnamed_module().attach(module),
-        "getSystemPackageNames" => system_package_names,
-        "getSystemPackageLocation" => system_package_location,
     }
 };
 
@@ -124,19 +122,4 @@ fn assertion_directives() -> Result<Object> {
             .set(directives, Some(string::array(rules.iter().map(|rule| &rule.name))?.object()));
     }
     Ok(directives)
-}
-
-fn system_package_names() -> Result<Array> {
-    let names: std::collections::BTreeSet<String> =
-        Loader::boot().loaded_classes().map(|class| class.name().package().to_string()).collect();
-    string::array(names)
-}
-
-fn system_package_location(package: Object) -> Result<Nullable> {
-    let package = string::to_mutf8(package);
-    let module = Loader::boot()
-        .loaded_classes()
-        .find(|class| **class.name().package() == *package)
-        .and_then(|class| class.module().name);
-    module.map(|module| string::new(&format!("jrt:/{module}"))).transpose()
 }

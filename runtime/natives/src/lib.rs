@@ -9,7 +9,9 @@ mod member;
 mod memory;
 mod module;
 mod object;
+mod proxy;
 mod reflective_call;
+mod sources;
 mod stack;
 mod system;
 mod thread;
@@ -32,4 +34,6 @@ pub static LIBRARIES: &[Library] = &[
     reflective_call::NATIVES,
     constant_pool::NATIVES,
     invoke::NATIVES,
+    proxy::NATIVES,
+    sources::NATIVES,
 ];

@@ -125,14 +125,20 @@ fn declared_methods(class: &'static Class, public_only: bool, constructors: bool
     Array::collect(component, class.methods().iter().filter(is_wanted).collect::<Vec<_>>(), reflect_method)
 }
 
+/// The classes in a method's `throws` clause.
+pub fn thrown_classes(method: &Method) -> Result<Vec<&'static Class>> {
+    let pool = method.pool();
+    let indices = method.attributes.indices(pool.constants(), "Exceptions").unwrap_or_default();
+    indices.into_iter().map(|index| pool.class(index)).collect()
+}
+
 /// A `Method` or a `Constructor`.
 pub fn reflect_method(method: &'static Method) -> Result<Object> {
     let (holder, pool) = (method.holder(), method.pool());
     let bytes = |name| attribute_bytes(pool, method.attributes, name);
     let parameters = method.signature().parameters().map(|it| holder.loader().load_type(it));
     let parameters = Array::of_classes(parameters.collect::<Result<Vec<_>>>()?)?;
-    let thrown = method.attributes.indices(pool.constants(), "Exceptions").unwrap_or_default();
-    let thrown = Array::of_classes(thrown.into_iter().map(|index| pool.class(index)).collect::<Result<Vec<_>>>()?)?;
+    let thrown = Array::of_classes(thrown_classes(method)?)?;
     let (modifiers, slot) = (i32::from(method.access & METHOD_MODIFIERS), slot(holder.methods(), method));
     let (generic, annotations) = (signature(pool, method.attributes)?, bytes(ANNOTATIONS)?);
     let of_parameters = bytes("RuntimeVisibleParameterAnnotations")?;

@@ -1,11 +1,8 @@
-//! `java.lang.Module` tells the VM what access checks need; the JDK's module readers get their bytes from the VM.
+//! `java.lang.Module` tells the VM what access checks need.
 
-use std::io;
-
-use jaot_classfile::Mutf8;
 use jaot_vm::model::Package;
 use jaot_vm::native::Library;
-use jaot_vm::{Array, Module, Object, Result, Throw, known, natives, string, throw, vm};
+use jaot_vm::{Array, Module, Object, Result, Throw, natives, string, throw};
 
 use crate::class::internal_name;
 
@@ -22,10 +19,6 @@ pub const NATIVES: Library = natives! {
         },
         "addExportsToAll0" => |from, package| export(from, package, Package::export_to_all),
         "addExportsToAllUnnamed0" => |from, package| export(from, package, Package::export_to_all_unnamed),
-    }
-    "jdk/internal/vm/Jaot" {
-        "moduleResource" => resource,
-        "moduleResourceNames" => resource_names,
     }
 };
 
@@ -52,18 +45,4 @@ fn export(from: Object, package: Object, change: impl FnOnce(&'static Package)) 
         change(package);
     }
     Ok(())
-}
-
-pub fn io_error(error: io::Error) -> Throw {
-    Throw::new(throw::IO, error)
-}
-
-fn resource(module: Object, name: Object) -> Result<Option<Array<u8>>> {
-    let bytes = vm().sources.module_resource(&string::to_rust(module), &string::to_mutf8(name)).map_err(io_error)?;
-    bytes.map(|bytes| Array::from_slice(&bytes)).transpose()
-}
-
-fn resource_names(module: Object) -> Result<Array> {
-    let names = vm().sources.module_resource_names(&string::to_rust(module)).map_err(io_error)?;
-    Array::collect(known::STRING.get(), names, |name| string::from_mutf8(Mutf8::from_bytes(&name)))
 }

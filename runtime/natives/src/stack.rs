@@ -185,7 +185,8 @@ fn is_go_between(method: &Method) -> bool {
     let holder = method.holder();
     holder.loader().is_boot()
         && (holder.name() == "java/lang/reflect/Method" && method.name() == "invoke"
-            || holder.name().starts_with(b"java/lang/invoke/") && method.has(traits::HIDDEN)
+            || method.has(traits::HIDDEN)
+                && matches!(&**holder.name().package(), b"java/lang/invoke" | b"jdk/internal/reflect")
             || ACCESSORS.iter().any(|accessor| holder.is_subtype_of(accessor.get())))
 }
 

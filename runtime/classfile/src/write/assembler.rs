@@ -21,6 +21,8 @@ pub struct Assembler<'w> {
     pub max_stack: u16,
     /// Grows to cover the parameters and each local variable used.
     pub max_locals: u16,
+    /// The pool indices of the classes that the method declares to throw.
+    pub thrown: Vec<u16>,
     bytecode: Vec<u8>,
     labels: Vec<Option<usize>>,
     jumps: Vec<Jump>,
@@ -35,8 +37,8 @@ fn parameter_slots(descriptor: &Mutf8) -> usize {
 impl<'w> Assembler<'w> {
     pub(super) fn new(pool: &'w mut PoolWriter, access: u16, descriptor: &Mutf8) -> Self {
         let max_locals = pool.fit(parameter_slots(descriptor) + usize::from(access & access::STATIC == 0));
-        let (bytecode, labels, jumps, handlers, attributes) = Default::default();
-        Self { pool, max_stack: 0, max_locals, bytecode, labels, jumps, handlers, attributes }
+        let (thrown, bytecode, labels, jumps, handlers, attributes) = Default::default();
+        Self { pool, max_stack: 0, max_locals, thrown, bytecode, labels, jumps, handlers, attributes }
     }
 
     pub fn label(&mut self) -> Label {

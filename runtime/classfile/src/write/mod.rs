@@ -74,8 +74,14 @@ impl ClassWriter {
         let mut assembler = Assembler::new(&mut self.pool, access, descriptor.as_ref());
         let result = body(&mut assembler);
         let mut attributes = Table::default();
+        let thrown = std::mem::take(&mut assembler.thrown);
         if let Some(code) = assembler.finish() {
             attributes.push_attribute(self.pool.utf8("Code"), &code);
+        }
+        if !thrown.is_empty() {
+            let mut data = Vec::new();
+            put_words(&mut data, &[&[self.pool.fit(thrown.len())], &thrown[..]].concat());
+            attributes.push_attribute(self.pool.utf8("Exceptions"), &data);
         }
         self.methods.push(&[access, self.pool.utf8(name), self.pool.utf8(descriptor)]);
         attributes.write(&mut self.methods.bytes, &mut self.pool);
