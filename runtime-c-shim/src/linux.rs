@@ -78,6 +78,20 @@ pub fn first_thread_stack_size() -> usize {
     limit.rlim_cur.min(64 << 20) as usize / 4 * 3
 }
 
+/// The addresses of the calling thread's stack, without its guard.
+pub fn own_stack() -> io::Result<Range<usize>> {
+    let (mut attributes, mut start, mut size) = (std::mem::MaybeUninit::uninit(), std::ptr::null_mut(), 0);
+    // SAFETY: the attributes are used only once the first call has filled them.
+    unsafe {
+        match libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) {
+            0 => libc::pthread_attr_getstack(attributes.as_ptr(), &mut start, &mut size),
+            error => return Err(io::Error::from_raw_os_error(error)),
+        };
+        libc::pthread_attr_destroy(attributes.as_mut_ptr());
+    }
+    Ok(start as usize..start as usize + size)
+}
+
 pub fn physical_memory() -> usize {
     // SAFETY: all zeroes is a valid `sysinfo`, which the call then fills.
     let info = unsafe {

@@ -15,8 +15,12 @@
 //! };
 //! ```
 
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
+
 use jaot_classfile::Kind;
 
+use crate::interpreter::Body;
 use crate::{FromValue, Method, Result, Throw, Value, vm};
 
 /// The natives of some classes, by class name.
@@ -121,7 +125,29 @@ pub(crate) fn find(method: &Method) -> Option<Implementation> {
     find_in(vm().libraries, method).map(|native| native.call).or(is_jni_set_up.then_some(|_| Ok(Value(0))))
 }
 
-pub(crate) fn unimplemented(method: &Method) -> Throw {
+/// Runs a native method that has no implementation in Rust, on its argument slots.
+pub type ForeignCall = fn(&'static Method, &[Value]) -> Result<Value>;
+
+/// Empty until the program loads a library.
+pub static FOREIGN_CALL: OnceLock<ForeignCall> = OnceLock::new();
+
+pub(crate) fn call_foreign(method: &'static Method, slots: &[Value]) -> Result<Value> {
+    FOREIGN_CALL.get().map_or_else(|| Err(unimplemented(method)), |call| call(method, slots))
+}
+
+/// Where [`FOREIGN_CALL`] keeps the address of a native method's C function. It starts as zero.
+#[inline]
+pub fn foreign_code(method: &'static Method) -> &'static AtomicUsize {
+    &Body::of(method).foreign_code
+}
+
+/// [`Method::argument_kinds`], without parsing the descriptor each time.
+#[inline]
+pub fn argument_kinds(method: &'static Method) -> &'static [Kind] {
+    &Body::of(method).arguments
+}
+
+pub fn unimplemented(method: &Method) -> Throw {
     let note = if matches!(method.holder().origin, crate::Origin::Jdk) { " is not implemented by jaot" } else { "" };
     Throw::new("java/lang/UnsatisfiedLinkError", format!("'{method}'{note}"))
 }

@@ -23,7 +23,8 @@ fn make(bytes: &[u8], is_utf16: bool) -> Result<Object> {
     Ok(string)
 }
 
-fn parts(string: Object) -> (Array<u8>, bool) {
+/// A string's bytes, and whether they are UTF-16 instead of Latin-1.
+pub fn parts(string: Object) -> (Array<u8>, bool) {
     (VALUE.get(string).and_then(Array::cast).expect("a constructed string"), IS_UTF16.get(string) != 0)
 }
 

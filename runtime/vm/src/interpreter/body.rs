@@ -1,5 +1,6 @@
 //! A method as the interpreter calls it.
 
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 use std::sync::{Mutex, OnceLock};
 
@@ -28,17 +29,19 @@ pub(crate) struct Body {
     /// The registers that a frame needs.
     pub(super) size: usize,
     /// The kind of each argument, and the slots that they take together.
-    pub(super) arguments: Box<[Kind]>,
+    pub(crate) arguments: Box<[Kind]>,
     pub(super) argument_slots: usize,
     pub(super) code: Translation,
     /// The offsets at which the translation may be entered, besides zero.
     pub(super) entries: Option<[u32; 2]>,
     pub(super) roots: OnceLock<RootMap>,
+    /// See [`native::foreign_code`].
+    pub(crate) foreign_code: AtomicUsize,
 }
 
 impl Body {
     #[inline(always)]
-    pub(super) fn of(method: &'static Method) -> &'static Self {
+    pub(crate) fn of(method: &'static Method) -> &'static Self {
         // SAFETY: the pointer is null or a leaked body.
         unsafe { method.body.load(Acquire).as_ref() }.unwrap_or_else(|| Self::prepare(method))
     }
@@ -85,6 +88,7 @@ impl Body {
             code,
             entries,
             roots: OnceLock::new(),
+            foreign_code: AtomicUsize::new(0),
         }
     }
 

@@ -112,7 +112,7 @@ fn run_native(thread: &Thread, frame: &Frame) -> Result<Value> {
         _ if let Some(receiver) = receiver(frame).filter(|_| method.is_abstract()) => {
             Err(receiver.class().lacks(method))
         }
-        _ => Err(native::unimplemented(method)),
+        _ => native::call_foreign(method, arguments),
     };
     // The exception is made while the frame is still there to be seen in its trace.
     let mut outcome = outcome.map_err(|error| error.into_object().into());

@@ -8,7 +8,7 @@ use std::sync::{Condvar, Mutex};
 use jaot_abi::thread::STACK_SLACK;
 use jaot_c_shim::{linux, with_saved_registers};
 
-use super::{Status, Thread, monitor};
+use super::{Status, Thread, foreign, monitor};
 use crate::{Array, Handle, KnownField, KnownMethod, Object, Result, Throw, args, call, known, lock, root, string, vm};
 
 const THREAD: &str = "java/lang/Thread";
@@ -16,7 +16,7 @@ static VM_THREAD: KnownField<i64> = KnownField::new(THREAD, "eetop");
 pub(super) static HOLDER: KnownField<Option<Object>> = KnownField::new(THREAD, "holder");
 static NAME: KnownField<Option<Object>> = KnownField::new(THREAD, "name");
 static STACK_SIZE: KnownField<i64> = KnownField::new("java/lang/Thread$FieldHolder", "stackSize");
-static IS_DAEMON: KnownField<bool> = KnownField::new("java/lang/Thread$FieldHolder", "daemon");
+pub(super) static IS_DAEMON: KnownField<bool> = KnownField::new("java/lang/Thread$FieldHolder", "daemon");
 static RUN: KnownMethod = KnownMethod::new(THREAD, "run", "()V");
 static EXIT: KnownMethod = KnownMethod::new(THREAD, "exit", "()V");
 static DISPATCH_UNCAUGHT: KnownMethod =
@@ -36,14 +36,14 @@ pub(super) struct Registry {
     pub threads: Vec<&'static Thread>,
     spare: Vec<&'static Thread>,
     /// Without the main thread.
-    non_daemons: usize,
+    pub non_daemons: usize,
     started: u32,
 }
 
 pub(super) static REGISTRY: Mutex<Registry> =
     Mutex::new(Registry { threads: Vec::new(), spare: Vec::new(), non_daemons: 0, started: 0 });
-static NON_DAEMON_ENDED: Condvar = Condvar::new();
-static CONCURRENT: AtomicBool = AtomicBool::new(false);
+pub(super) static NON_DAEMON_ENDED: Condvar = Condvar::new();
+pub(super) static CONCURRENT: AtomicBool = AtomicBool::new(false);
 
 /// Whether a second thread has ever started.
 #[inline]
@@ -58,19 +58,19 @@ pub fn next_id_address() -> usize {
 
 /// The room that a thread gets for each of its two stacks. Our frames can be larger than HotSpot's, and a program
 /// that fits there must fit here.
-fn stack_room(requested: usize) -> usize {
+pub(super) fn stack_room(requested: usize) -> usize {
     let size = if requested == 0 { vm().options.stack_size.unwrap_or(DEFAULT_STACK_SIZE) } else { requested };
     let size = size.clamp(128 << 10, 4 << 30);
     (size * 4).min(size + (16 << 20)).next_multiple_of(4096)
 }
 
-fn group(handle: &crate::arena::Slot<Handle>) -> Result<Object> {
+pub(super) fn group(handle: &crate::arena::Slot<Handle>) -> Result<Object> {
     handle.get().and_then(Handle::get).ok_or_else(Throw::null_pointer)
 }
 
 impl Thread {
     /// A registered thread that is not running yet.
-    fn register(room: usize, java_thread: Option<Object>) -> io::Result<&'static Self> {
+    pub(super) fn register(room: usize, java_thread: Option<Object>) -> io::Result<&'static Self> {
         let stack = linux::Mapping::new(room)?;
         let mut registry = lock(&REGISTRY);
         let thread = registry.spare.pop().unwrap_or_else(|| Box::leak(Box::default()));
@@ -102,18 +102,29 @@ impl Thread {
             work()
         }
         with_saved_registers(|base| {
-            linux::set_thread_base(self.address());
-            self.resume();
-            self.stack_base.set(base);
-            self.stack_limit.set(base - room);
-            // A safepoint may have been asked for since `resume`.
-            let _ = self.head.stack_limit.fetch_update(SeqCst, SeqCst, |it| (it != usize::MAX).then_some(base - room));
+            self.begin(base, base - room);
             let result = below(work);
-            self.unregister();
-            self.stop();
-            lock(&REGISTRY).spare.push(self);
+            self.end();
             result
         })
+    }
+
+    /// Makes this the calling thread's state, and starts running.
+    pub(super) fn begin(&self, stack_base: usize, limit: usize) {
+        linux::set_thread_base(self.address());
+        foreign::IS_ATTACHED.set(true);
+        self.resume();
+        self.stack_base.set(stack_base);
+        self.stack_limit.set(limit);
+        // A safepoint may have been asked for since `resume`.
+        let _ = self.head.stack_limit.fetch_update(SeqCst, SeqCst, |it| (it != usize::MAX).then_some(limit));
+    }
+
+    pub(super) fn end(&'static self) {
+        self.unregister();
+        self.stop();
+        foreign::IS_ATTACHED.set(false);
+        lock(&REGISTRY).spare.push(self);
     }
 
     fn spawn(room: usize, java_thread: Option<Object>, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
@@ -134,7 +145,7 @@ impl Thread {
         unsafe { (VM_THREAD.get(java_thread) as *const Self).as_ref() }
     }
 
-    fn adopt(&self, java_thread: Object) {
+    pub(super) fn adopt(&self, java_thread: Object) {
         self.head.java_thread.set(java_thread.address());
         VM_THREAD.set(java_thread, self.address() as i64);
         Status::Runnable.apply(java_thread);

@@ -1,14 +1,16 @@
 //! Java threads: their state, their life, and how they wait for each other.
 
+mod foreign;
 mod life;
 pub mod monitor;
 mod park;
 mod safepoint;
 
-use std::cell::{Cell, UnsafeCell};
+use std::cell::{Cell, RefCell, UnsafeCell};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU32};
 
+pub use foreign::{attach_foreign, detach_foreign};
 use jaot_abi::object::HASH_SHIFT;
 use jaot_abi::thread::ThreadHead;
 use jaot_c_shim::stack_pointer;
@@ -49,6 +51,10 @@ pub struct Thread {
     scoped_value_cache: Cell<usize>,
     hash_state: Cell<u32>,
     pub(crate) may_not_collect: Cell<bool>,
+    /// The address of its `JNIEnv`, or zero until it needs one.
+    pub jni_env: Cell<usize>,
+    /// The objects that C code has pointers into, once for each pointer.
+    lent: RefCell<Vec<Object>>,
 }
 
 // SAFETY: other threads use only the atomic fields, except while this one is stopped or not yet started.
@@ -118,6 +124,7 @@ impl Thread {
         roots.pin(self.head.java_thread.get());
         roots.pin(self.scoped_value_cache.get());
         self.held_monitors().for_each(|object| roots.pin(object));
+        self.lent.borrow().iter().for_each(|object| roots.pin(object.address()));
         self.interpreter.visit_roots(roots);
         self.visit_machine_stack(roots);
     }
