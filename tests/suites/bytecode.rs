@@ -128,7 +128,7 @@ fn a_loop_may_have_two_entries_and_a_stack() {
 
 /// Writes random straight-line code over a stack whose kinds it tracks.
 struct Shuffler {
-    state: u64,
+    random: fastrand::Rng,
     /// One for each slot; `None` for the second slot of a long.
     stack: Vec<Option<Kind>>,
 }
@@ -139,8 +139,7 @@ impl Shuffler {
         [(Kind::Int, 0), (Kind::Int, 1), (Kind::Long, 2), (Kind::Long, 4), (Kind::Reference, 6)];
 
     fn below(&mut self, bound: usize) -> usize {
-        self.state = self.state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (self.state >> 33) as usize % bound
+        self.random.usize(..bound)
     }
 
     fn push(&mut self, kind: Kind) {
@@ -197,7 +196,7 @@ fn random_stack_shuffles_keep_their_values() {
     let mut class = old_class(49);
     for seed in 0..METHODS {
         class.method(STATIC, format!("shuffle{seed}").as_str(), DESCRIPTOR, |code| {
-            let mut shuffler = Shuffler { state: seed, stack: Vec::new() };
+            let mut shuffler = Shuffler { random: fastrand::Rng::with_seed(seed), stack: Vec::new() };
             (0..80).for_each(|_| shuffler.step(code));
             if seed % 10 == 0 {
                 collect(code);

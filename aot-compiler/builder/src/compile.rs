@@ -74,14 +74,25 @@ thread_local! {
 impl<'a> Compiler<'a> {
     /// `application` must cover the class path and whatever else `options` was made from.
     pub fn new(cache: &'a Cache, jdk: &Jdk, options: Options, application: Key) -> Self {
-        let own = env::current_exe().and_then(fs::metadata).ok().map(|it| (it.ino(), it.len(), it.mtime(), it.mtime_nsec()));
+        let own =
+            env::current_exe().and_then(fs::metadata).ok().map(|it| (it.ino(), it.len(), it.mtime(), it.mtime_nsec()));
         let back_end = jaot_llvm::identity();
         // A jaot that cannot identify itself shares no summaries.
         let jdk_key = Key::of(&(own.ok_or_else(std::time::SystemTime::now), jdk.identity(), &back_end));
         let application_key = Key::of(&(jdk_key, application));
         name_the_method_in_panics();
         let [only, dump] = ["JAOT_COMPILE", "JAOT_DUMP"].map(Filter::from_variable);
-        Self { cache, options, only, dump, jdk_key, application_key, back_end, batch: Mutex::default(), code: Mutex::default() }
+        Self {
+            cache,
+            options,
+            only,
+            dump,
+            jdk_key,
+            application_key,
+            back_end,
+            batch: Mutex::default(),
+            code: Mutex::default(),
+        }
     }
 
     /// The unit's code may be missing until [`Self::finish`].
@@ -90,7 +101,9 @@ impl<'a> Compiler<'a> {
         let is_wanted = self.only.as_ref().is_none_or(|filter| filter.accepts(&name));
         let summary = if edges::runs_only_once(method) { None } else { self.summary(method, &name, is_wanted) };
         match summary {
-            Some(Summary { symbols, uses, code }) => (edges::of_code(&uses), is_wanted.then_some(Unit { method, name, symbols, code })),
+            Some(Summary { symbols, uses, code }) => {
+                (edges::of_code(&uses), is_wanted.then_some(Unit { method, name, symbols, code }))
+            }
             None => (edges::of_bytecode(method), None),
         }
     }
@@ -108,7 +121,8 @@ impl<'a> Compiler<'a> {
         let jaot_frontend::Compiled { mut lowered, uses } = compiled.ok()?;
         let symbols = jaot_llvm::symbols(&lowered);
         if is_dumped {
-            let [llvm_ir, assembly] = [jaot_llvm::llvm_ir, jaot_llvm::assembly].map(|show| show(&lowered).unwrap_or_else(|error| error.to_string()));
+            let [llvm_ir, assembly] = [jaot_llvm::llvm_ir, jaot_llvm::assembly]
+                .map(|show| show(&lowered).unwrap_or_else(|error| error.to_string()));
             eprintln!("{lowered}\n{llvm_ir}\n{assembly}");
         }
 
@@ -160,14 +174,17 @@ impl<'a> Compiler<'a> {
                     code.generated += 1;
                 }
             }
-            (Err(error), [(_, function)]) => self.code.lock().unwrap().failures.push(format!("{}: {error}", function.name)),
+            (Err(error), [(_, function)]) => {
+                self.code.lock().unwrap().failures.push(format!("{}: {error}", function.name))
+            }
             (Err(_), _) => batch.chunks(1).for_each(|single| self.generate(single)),
         }
     }
 
     pub fn finish(self) -> Code {
         let rest = mem::take(&mut self.batch.lock().unwrap().functions);
-        rest.par_chunks(rest.len().div_ceil(rayon::current_num_threads()).max(1)).for_each(|batch| self.generate(batch));
+        rest.par_chunks(rest.len().div_ceil(rayon::current_num_threads()).max(1))
+            .for_each(|batch| self.generate(batch));
         self.code.into_inner().unwrap()
     }
 }

@@ -43,8 +43,12 @@ pub fn of_code(uses: &[StoredUse]) -> Vec<Edge> {
         let length = if used.cold { EXCEPTIONAL } else { CALL };
         match (used.kind, resolve_symbol(&used.symbol)) {
             (UseKind::Calls, Ok(Resolved::Method(method))) => edges.push(Edge { step: Step::Call(method), length }),
-            (UseKind::Dispatches, Ok(Resolved::Method(method))) => edges.push(Edge { step: Step::Dispatch(method), length }),
-            (UseKind::Instantiates, Ok(Resolved::Class(class))) => edges.push(Edge { step: Step::Instantiate(class), length }),
+            (UseKind::Dispatches, Ok(Resolved::Method(method))) => {
+                edges.push(Edge { step: Step::Dispatch(method), length })
+            }
+            (UseKind::Instantiates, Ok(Resolved::Class(class))) => {
+                edges.push(Edge { step: Step::Instantiate(class), length })
+            }
             (UseKind::Initializes, Ok(Resolved::Class(class))) if !used.cold => add_initializers(class, &mut edges),
             _ => {}
         }
@@ -59,8 +63,12 @@ pub fn of_bytecode(method: &'static Method) -> Vec<Edge> {
     }
     for (offset, instruction) in instructions(method) {
         let (step, initialized) = match instruction {
-            Instruction::New(index) if let Ok(class) = pool.instantiable_class(index) => (Some(Step::Instantiate(class)), Some(class)),
-            Instruction::GetStatic(index) | Instruction::PutStatic(index) => (None, pool.field(index, true).ok().map(|field| field.holder())),
+            Instruction::New(index) if let Ok(class) = pool.instantiable_class(index) => {
+                (Some(Step::Instantiate(class)), Some(class))
+            }
+            Instruction::GetStatic(index) | Instruction::PutStatic(index) => {
+                (None, pool.field(index, true).ok().map(|field| field.holder()))
+            }
             Instruction::InvokeDynamic(_) => (method.call_site(offset).generated().map(Step::Call), None),
             Instruction::Invoke(invoke, index) => match pool.target(invoke, index) {
                 Ok(Target::Static(callee)) => (Some(Step::Call(callee)), Some(callee.holder())),
@@ -71,7 +79,10 @@ pub fn of_bytecode(method: &'static Method) -> Vec<Edge> {
             _ => continue,
         };
         edges.extend(step.map(|step| Edge { step, length: CALL }));
-        initialized.into_iter().filter(|&class| class != method.holder()).for_each(|class| add_initializers(class, &mut edges));
+        initialized
+            .into_iter()
+            .filter(|&class| class != method.holder())
+            .for_each(|class| add_initializers(class, &mut edges));
     }
     edges
 }

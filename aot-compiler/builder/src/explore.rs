@@ -30,7 +30,15 @@ pub struct Explorer<'a> {
 impl<'a> Explorer<'a> {
     pub fn new(compiler: &'a Compiler<'a>, progress: &'a Progress<'a>) -> Self {
         let reachability = Reachability::default();
-        Self { compiler, progress, reachability, units: Vec::new(), live: Vec::new(), is_live: FxHashSet::default(), explored: 0 }
+        Self {
+            compiler,
+            progress,
+            reachability,
+            units: Vec::new(),
+            live: Vec::new(),
+            is_live: FxHashSet::default(),
+            explored: 0,
+        }
     }
 
     pub fn initialize(&mut self, class: &'static Class, cause: Cause) {
@@ -75,7 +83,8 @@ impl<'a> Explorer<'a> {
             for class in self.live[scanned_methods..].iter().map(|method| method.holder()) {
                 if scanned_classes.insert(class) {
                     named.extend(reflection::named_by(class));
-                    reflection::annotated_members(class).for_each(|it| self.reachability.call(it, 0, Cause::Reflection));
+                    reflection::annotated_members(class)
+                        .for_each(|it| self.reachability.call(it, 0, Cause::Reflection));
                 }
             }
             scanned_methods = self.live.len();

@@ -23,7 +23,8 @@ impl Filter {
         };
         let terms = self.0.split(',').filter(|term| !term.is_empty());
         let mut wanted = terms.clone().filter(|term| !term.starts_with('-')).peekable();
-        (wanted.peek().is_none() || wanted.any(matches)) && !terms.filter_map(|term| term.strip_prefix('-')).any(matches)
+        (wanted.peek().is_none() || wanted.any(matches))
+            && !terms.filter_map(|term| term.strip_prefix('-')).any(matches)
     }
 }
 

@@ -67,7 +67,12 @@ fn survey(booted: &Booted, scan: &ClassPathScan) -> (Options, Vec<&'static Class
     (Options::survey(roots.iter().copied()), roots)
 }
 
-pub fn compile(booted: &Booted, sources: &InstalledSources, cache: &Cache, progress: &Progress<'_>) -> Result<Compilation, Error> {
+pub fn compile(
+    booted: &Booted,
+    sources: &InstalledSources,
+    cache: &Cache,
+    progress: &Progress<'_>,
+) -> Result<Compilation, Error> {
     let scan = ClassPathScan::new(&sources.class_path)?;
     let (options, roots) = survey(booted, &scan);
     let application = Key::of(&(scan.digest, roots.into_iter().map(class_symbol).collect::<Vec<_>>()));
@@ -96,11 +101,14 @@ fn classes_needed_by(method: &'static Method) -> impl Iterator<Item = Vec<u8>> {
     use Instruction::{GetField, GetStatic, Invoke, New, PutField, PutStatic};
     let pool = method.pool().constants();
     let is_own = matches!(method.holder().origin, Origin::ClassPath(_));
-    let needed = edges::instructions(method).take_while(move |_| is_own).filter_map(move |(_, instruction)| match instruction {
-        New(index) => pool.class_name(index).ok(),
-        GetStatic(index) | PutStatic(index) | GetField(index) | PutField(index) | Invoke(_, index) => Some(pool.member(index).ok()?.class),
-        _ => None,
-    });
+    let needed =
+        edges::instructions(method).take_while(move |_| is_own).filter_map(move |(_, instruction)| match instruction {
+            New(index) => pool.class_name(index).ok(),
+            GetStatic(index) | PutStatic(index) | GetField(index) | PutField(index) | Invoke(_, index) => {
+                Some(pool.member(index).ok()?.class)
+            }
+            _ => None,
+        });
     needed.filter(|name| !name.starts_with(b"[")).map(|name| name.to_vec())
 }
 
@@ -130,7 +138,11 @@ impl Compilation {
         let frozen = booted.freeze().map_err(Error::Image)?;
 
         let methods = self.units.iter().filter_map(|unit| {
-            Some(jaot_code::Method { name: &unit.name, symbols: &unit.symbols, code: self.code.by_key[&unit.code].as_ref()? })
+            Some(jaot_code::Method {
+                name: &unit.name,
+                symbols: &unit.symbols,
+                code: self.code.by_key[&unit.code].as_ref()?,
+            })
         });
         let code = CodeArea::new(&methods.collect::<Vec<_>>(), |name| address(*resolved.get(name)?))?;
         let entries = self.units.iter().zip(code.methods()).map(|(unit, placed)| (unit.method, placed.address));

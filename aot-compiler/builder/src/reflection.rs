@@ -12,7 +12,8 @@ use crate::reach::is_in_base;
 
 /// A class path with no more classes than this is compiled whole.
 const SMALL_CLASS_PATH: usize = 100;
-const CONFIGURATION_SUFFIXES: [&str; 8] = [".properties", ".xml", ".json", ".yml", ".yaml", ".conf", ".factories", ".imports"];
+const CONFIGURATION_SUFFIXES: [&str; 8] =
+    [".properties", ".xml", ".json", ".yml", ".yaml", ".conf", ".factories", ".imports"];
 
 /// What a look at the class path's files finds.
 pub struct ClassPathScan {
@@ -32,7 +33,8 @@ impl ClassPathScan {
         let known: FxHashSet<&[u8]> = classes.iter().map(|(_, name)| name.as_slice()).collect();
         let scan_class = |(entry, name): &(usize, Vec<u8>)| {
             let bytes = entries[*entry].class(name).ok().flatten().unwrap_or_default();
-            let named = ClassFile::parse(&bytes).map(|class| class_names_in(class.pool()).filter(|name| known.contains(&**name)).collect());
+            let named = ClassFile::parse(&bytes)
+                .map(|class| class_names_in(class.pool()).filter(|name| known.contains(&**name)).collect());
             (Key::of(&(name, &bytes)), named.unwrap_or_default())
         };
         let (digests, named_in_code): (Vec<Key>, Vec<Vec<_>>) = classes.par_iter().map(scan_class).unzip();
@@ -60,7 +62,8 @@ fn load(names: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Vec<&'static Class
 }
 
 fn is_configuration(name: &[u8]) -> bool {
-    name.starts_with(b"META-INF/services/") || CONFIGURATION_SUFFIXES.iter().any(|suffix| name.ends_with(suffix.as_bytes()))
+    name.starts_with(b"META-INF/services/")
+        || CONFIGURATION_SUFFIXES.iter().any(|suffix| name.ends_with(suffix.as_bytes()))
 }
 
 fn is_in_class_name(byte: u8) -> bool {
@@ -84,7 +87,9 @@ fn class_names_in(pool: ConstantPool<'_, '_>) -> impl Iterator<Item = Vec<u8>> {
 pub fn named_by(class: &'static Class) -> Vec<&'static Class> {
     let Some(pool) = class.pool().filter(|_| !is_in_base(class)) else { return Vec::new() };
     let literal = |(_, instruction)| match instruction {
-        Instruction::Constant(index) if matches!(pool.constants().get(index), Constant::Class { .. }) => pool.class(index).ok(),
+        Instruction::Constant(index) if matches!(pool.constants().get(index), Constant::Class { .. }) => {
+            pool.class(index).ok()
+        }
         _ => None,
     };
     let literals = class.methods().iter().flat_map(edges::instructions).filter_map(literal);
@@ -96,7 +101,10 @@ pub fn named_by(class: &'static Class) -> Vec<&'static Class> {
 /// What a program is likely to call on a class that it has by name.
 pub fn likely_members(class: &'static Class) -> impl Iterator<Item = &'static Method> {
     let is_own = matches!(class.origin, Origin::ClassPath(_));
-    class.methods().iter().filter(move |method| method.is_constructor() || method.is_public() && (is_own || method.is_static()))
+    class
+        .methods()
+        .iter()
+        .filter(move |method| method.is_constructor() || method.is_public() && (is_own || method.is_static()))
 }
 
 /// Frameworks find methods by their annotations.

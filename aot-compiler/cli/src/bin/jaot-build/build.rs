@@ -7,8 +7,8 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use jaot::arguments::Build;
-use jaot::program::Program;
 use jaot::main_class::find_class;
+use jaot::program::Program;
 use jaot::verify::Report;
 use jaot::{count, megabytes, number};
 use jaot_classfile::Mutf8;
@@ -45,24 +45,30 @@ pub fn build(options: &Build) -> Result<()> {
     })?;
 
     let booting = Phase::start("Booting");
-    let assembled = jaot_launcher::image::boot(sources, &program.main_class, &program.vm_options, |booted| -> Result<_> {
-        booting.finish("");
-        let cache = Cache::open(&cache_folder, Cache::DEFAULT_SIZE_LIMIT);
-        let compilation = phase("Compiling", |phase| {
-            let compilation = jaot_builder::compile(&booted, sources, &cache, &|done, total| phase.count_methods(done, total))?;
-            let detail = format!("{}, {} new", count(compilation.method_count(), "method"), number(compilation.generated_count()));
-            Ok((compilation, detail))
-        })?;
-        cache.close().into_iter().for_each(warn);
-        compilation.failures().iter().for_each(|failure| warn(format!("left to the interpreter: {failure}")));
-        check_needed_classes(&compilation.needed_classes, &verified, sources)?;
-        phase("Imaging", |_| {
-            let assembled = compilation.assemble(booted)?;
-            let sizes = [assembled.code.bytes(), assembled.image.heap, assembled.image.metadata];
-            let [code, heap, metadata] = sizes.map(|bytes| megabytes(bytes.len() as u64));
-            Ok((assembled, format!("{code} of code, {heap} of objects, {metadata} of classes")))
-        })
-    });
+    let assembled =
+        jaot_launcher::image::boot(sources, &program.main_class, &program.vm_options, |booted| -> Result<_> {
+            booting.finish("");
+            let cache = Cache::open(&cache_folder, Cache::DEFAULT_SIZE_LIMIT);
+            let compilation = phase("Compiling", |phase| {
+                let compilation =
+                    jaot_builder::compile(&booted, sources, &cache, &|done, total| phase.count_methods(done, total))?;
+                let detail = format!(
+                    "{}, {} new",
+                    count(compilation.method_count(), "method"),
+                    number(compilation.generated_count())
+                );
+                Ok((compilation, detail))
+            })?;
+            cache.close().into_iter().for_each(warn);
+            compilation.failures().iter().for_each(|failure| warn(format!("left to the interpreter: {failure}")));
+            check_needed_classes(&compilation.needed_classes, &verified, sources)?;
+            phase("Imaging", |_| {
+                let assembled = compilation.assemble(booted)?;
+                let sizes = [assembled.code.bytes(), assembled.image.heap, assembled.image.metadata];
+                let [code, heap, metadata] = sizes.map(|bytes| megabytes(bytes.len() as u64));
+                Ok((assembled, format!("{code} of code, {heap} of objects, {metadata} of classes")))
+            })
+        });
     let assembled = assembled.map_err(|message| anyhow!(message))??;
 
     let size = phase("Linking", |_| {
@@ -95,11 +101,15 @@ fn check_needed_classes(needed: &BTreeSet<Vec<u8>>, verified: &Report, sources: 
     ensure!(fatal.is_empty(), "the program uses classes that java would reject:{fatal}");
 
     let names = needed.iter().map(|name| Mutf8::from_bytes(name));
-    let missing: Vec<_> = names.filter(|name| matches!(find_class(sources, name), Ok(None))).map(Mutf8::dotted).collect();
+    let missing: Vec<_> =
+        names.filter(|name| matches!(find_class(sources, name), Ok(None))).map(Mutf8::dotted).collect();
     if !missing.is_empty() {
         let shown = missing[..missing.len().min(MOST_MISSING_SHOWN)].join(", ");
         let more = if missing.len() > MOST_MISSING_SHOWN { ", ..." } else { "" };
-        warn(format!("{} missing, which will throw NoClassDefFoundError if used: {shown}{more}", count(missing.len(), "class")));
+        warn(format!(
+            "{} missing, which will throw NoClassDefFoundError if used: {shown}{more}",
+            count(missing.len(), "class")
+        ));
     }
     Ok(())
 }
