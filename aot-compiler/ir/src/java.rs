@@ -120,7 +120,9 @@ impl Op {
         use JavaOp::{CanStore, ClassOf, InstanceOf, IsSubtype, Length, MirrorOf, Mirrored, Selected};
         match self {
             Op::Unary(_) | Op::Compare(_) | Op::Select | Op::FusedMultiplyAdd | Op::CallLeaf(_, Effects::None) => true,
-            Op::Binary(_) | Op::Convert(_) => true,
+            // An address within an object holds only until the next collection, so it is never shared or moved.
+            Op::Binary(op) => op != Binary::Offset,
+            Op::Convert(_) => true,
             Op::Load(access) => access.alias == crate::Alias::CONSTANT,
             Op::Java(op) => {
                 matches!(
@@ -135,7 +137,7 @@ impl Op {
     /// Whether the operation is pure and also harmless on any operands.
     pub fn is_speculable(self) -> bool {
         match self {
-            Op::Binary(Binary::Div | Binary::Rem | Binary::UDiv | Binary::URem | Binary::Offset) => false,
+            Op::Binary(Binary::Div | Binary::Rem | Binary::UDiv | Binary::URem) => false,
             Op::Java(JavaOp::InstanceOf(_, on_null)) => on_null != OnNull::Impossible,
             Op::Java(_) | Op::Load(_) => false,
             other => other.is_pure(),
@@ -147,7 +149,7 @@ impl Op {
         use JavaOp::{Box, Copy, GetElement, IsInitialized, New, Removed};
         match self {
             Op::Load(access) | Op::LoadThread(access) => access.ordering == Ordering::Plain,
-            Op::CallLeaf(_, Effects::Reads) | Op::StackPointer => true,
+            Op::CallLeaf(_, Effects::Reads) | Op::StackPointer | Op::Binary(_) => true,
             Op::Java(Copy | Removed | GetElement(_) | IsInitialized(_) | New(_) | Box(..)) => true,
             other => other.is_pure(),
         }

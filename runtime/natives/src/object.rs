@@ -29,11 +29,17 @@ pub const NATIVES: Library = natives! {
         "doubleToRawLongBits" => |value: f64| value.to_bits() as i64,
         "longBitsToDouble" => |bits: i64| f64::from_bits(bits as u64),
     }
-    // These have bytecode, which emulates what the processor does in one instruction.
+    // These have bytecode, which compiled code does not use either.
     "java/lang/Math" {
         "sqrt" => f64::sqrt,
         "fma" => f32::mul_add,
         "fma" => f64::mul_add,
+        "sin" => |x: f64| jaot_intrinsics::jaot_sin(x),
+        "cos" => |x: f64| jaot_intrinsics::jaot_cos(x),
+        "tan" => |x: f64| jaot_intrinsics::jaot_tan(x),
+        "exp" => |x: f64| jaot_intrinsics::jaot_exp(x),
+        "log" => |x: f64| jaot_intrinsics::jaot_log(x),
+        "pow" => |x: f64, y: f64| jaot_intrinsics::jaot_pow(x, y),
     }
     "java/lang/StrictMath" {
         "sqrt" => f64::sqrt,

@@ -1,14 +1,19 @@
 //! Arithmetic.
 
-use jaot_ir::{Binary, Condition, Conversion, Op, Type, Unary};
+use jaot_ir::{Binary, Condition, Conversion, Effects, Op, Type, Unary};
 
-use super::Body;
+use super::{Body, routine};
 
 pub fn math(body: &mut Body) -> Option<()> {
     let is_float = matches!(body.graph.result, Type::F32 | Type::F64);
+    let is_strict = body.method.holder().name() == "java/lang/StrictMath";
     let args = body.args.clone();
     if args.iter().any(|&arg| body.ty(arg) != body.graph.result) {
         return None;
+    }
+    if let Some(routine) = library_function(body).filter(|_| !is_strict) {
+        let result = body.leaf(routine, Effects::None, Type::F64, &args);
+        return body.give(result);
     }
     let op = match (body.name, is_float) {
         ("sqrt", _) => Op::Unary(Unary::Sqrt),
@@ -23,7 +28,7 @@ pub fn math(body: &mut Body) -> Option<()> {
         ("multiplyHigh", _) => Op::Binary(Binary::MulHigh),
         ("unsignedMultiplyHigh", _) => Op::Binary(Binary::UMulHigh),
         // The strict one takes every NaN for positive.
-        ("copySign", _) if body.method.holder().name() == "java/lang/Math" => Op::Binary(Binary::CopySign),
+        ("copySign", _) if !is_strict => Op::Binary(Binary::CopySign),
         ("fma", _) => Op::FusedMultiplyAdd,
         ("abs", false) => {
             let ty = body.graph.result;
@@ -37,6 +42,19 @@ pub fn math(body: &mut Body) -> Option<()> {
     let ty = body.graph.result;
     let result = body.emit(op, ty, &args);
     body.give(result)
+}
+
+/// The interpreter uses the same routines, so a result does not depend on what was compiled.
+fn library_function(body: &Body) -> Option<&'static str> {
+    Some(match body.name {
+        "sin" => routine!(jaot_sin),
+        "cos" => routine!(jaot_cos),
+        "tan" => routine!(jaot_tan),
+        "exp" => routine!(jaot_exp),
+        "log" => routine!(jaot_log),
+        "pow" => routine!(jaot_pow),
+        _ => return None,
+    })
 }
 
 pub fn integer(body: &mut Body) -> Option<()> {

@@ -1,19 +1,40 @@
 //! Hand-written bodies for methods of the JDK: natives that are too hot for a call into the VM, and methods for which
 //! the processor or a library has something better than their bytecode.
 
+mod crypto;
 mod math;
 mod objects;
 mod raw_memory;
+mod text;
 
 use std::ops::{Deref, DerefMut};
 
 use jaot_ir::{
-    BlockId, Builder, Dispatch, Effects, Function, Graph, JavaOp, Knowledge, Named, Op, Position, Type, Value, World,
+    Binary, BlockId, Builder, Condition, Dispatch, Effects, Function, Graph, JavaOp, Knowledge, Named, Op, Position,
+    Type, Value, World,
 };
 use jaot_vm::{Method, Origin};
 
 use crate::context::Context;
-use crate::ids::Id;
+use crate::ids::{Id, type_of};
+
+/// The linker name of a function of `jaot_intrinsics`.
+macro_rules! routine {
+    ($name:ident) => {{
+        let _ = jaot_intrinsics::$name;
+        stringify!($name)
+    }};
+}
+use routine;
+
+/// Log2 of the size of the elements that an index counts, and of the array's own.
+type Layout = (u8, u8);
+
+const BYTES: Layout = (0, 0);
+const CHARS: Layout = (1, 1);
+const CHARS_IN_BYTES: Layout = (1, 0);
+const INTS: Layout = (2, 2);
+const LONGS: Layout = (3, 3);
 
 /// An intrinsic being built. The functions that build one return `None` if the method has none.
 struct Body<'a> {
@@ -44,9 +65,16 @@ pub fn expand(context: &Context, method: &'static Method, known: &[Knowledge]) -
         b"java/lang/Thread" => objects::thread,
         b"java/lang/reflect/Array" => objects::array,
         b"java/lang/ref/Reference" => objects::reference,
+        b"java/lang/StringLatin1" => text::latin1,
+        b"java/lang/StringUTF16" => text::utf16,
+        b"java/lang/StringCoding" | b"sun/nio/cs/ISO_8859_1$Encoder" => text::coding,
+        b"jdk/internal/util/ArraysSupport" => text::arrays,
+        b"java/math/BigInteger" => crypto::big_integer,
+        b"java/util/Base64$Encoder" | b"java/util/Base64$Decoder" => crypto::base64,
+        name if name.starts_with(b"sun/security/provider/") => crypto::digest,
         _ => return None,
     };
-    let mut graph = Graph::new(method.argument_kinds().map(crate::ids::type_of), crate::ids::type_of(method.result));
+    let mut graph = Graph::new(method.argument_kinds().map(type_of), type_of(method.result));
     let (name, descriptor) = (str::from_utf8(method.name()).ok()?, str::from_utf8(method.descriptor()).ok()?);
     let args = graph.params().to_vec();
     let builder = Builder::new(&mut graph, Function::ENTRY);
@@ -56,7 +84,7 @@ pub fn expand(context: &Context, method: &'static Method, known: &[Knowledge]) -
 
 /// The intrinsic as the method's own code, unless it falls back on the method.
 pub fn standalone(context: &Context, method: &'static Method) -> Option<Graph> {
-    let known: Vec<Knowledge> = method.argument_kinds().map(|kind| Knowledge::any(crate::ids::type_of(kind))).collect();
+    let known: Vec<Knowledge> = method.argument_kinds().map(|kind| Knowledge::any(type_of(kind))).collect();
     let mut graph = expand(context, method, &known)?;
     let position = graph.add_position(Position { method: method.id(), bytecode_index: 0, caller: None });
     for (_, inst) in graph.insts().collect::<Vec<_>>() {
@@ -129,39 +157,49 @@ impl Body<'_> {
         self.require(condition, fallback);
     }
 
-    fn expect_that(&mut self, a: Value, condition: jaot_ir::Condition, b: i64) {
+    fn expect_that(&mut self, a: Value, condition: Condition, b: i64) {
         let holds = self.compare_with(condition, a, b);
         self.expect(holds);
     }
 
     fn expect_object(&mut self, object: Value) {
-        self.expect_that(object, jaot_ir::Condition::Ne, 0);
+        self.expect_that(object, Condition::Ne, 0);
     }
 
     /// Expects `count` elements from `start` to lie within the array, and returns the address of the first.
-    /// The elements are `1 << shift` bytes, and each takes `1 << width` of the array's own.
-    fn expect_range(&mut self, array: Value, (shift, width): (u8, u8), start: Value, count: Value) -> Value {
+    fn expect_range(&mut self, array: Value, layout @ (shift, own_shift): Layout, start: Value, count: Value) -> Value {
         self.expect_object(array);
         let length = self.length(array);
-        let length = self.binary_with(jaot_ir::Binary::UShr, length, width.into());
+        let length = self.binary_with(Binary::UShr, length, (shift - own_shift).into());
         // As unsigned numbers, negative operands are too large.
         let [wide_start, count, length] = [start, count, length].map(|value| self.zero_extend(value));
-        let end = self.binary(jaot_ir::Binary::Add, wide_start, count);
-        let fits = self.compare(jaot_ir::Condition::Le, end, length);
+        let end = self.binary(Binary::Add, wide_start, count);
+        let fits = self.compare(Condition::Le, end, length);
         self.expect(fits);
-        self.element_address(array, (shift, width), start)
+        self.element_address(array, layout, start)
     }
 
-    fn element_address(&mut self, array: Value, (shift, width): (u8, u8), index: Value) -> Value {
+    /// The address of the first element, and the length.
+    fn expect_whole(&mut self, array: Value, layout: Layout) -> (Value, Value) {
+        self.expect_object(array);
+        let zero = self.int(0);
+        (self.element_address(array, layout, zero), self.length(array))
+    }
+
+    fn expect_distinct(&mut self, a: Value, b: Value) {
+        let differ = self.compare(Condition::Ne, a, b);
+        self.expect(differ);
+    }
+
+    fn element_address(&mut self, array: Value, (shift, own_shift): Layout, index: Value) -> Value {
         let bytes = self.bytes(index, shift);
-        let offset =
-            self.binary_with(jaot_ir::Binary::Add, bytes, jaot_abi::object::array_base((shift - width).into()) as i64);
-        self.binary(jaot_ir::Binary::Offset, array, offset)
+        let offset = self.binary_with(Binary::Add, bytes, jaot_abi::object::array_base(own_shift.into()) as i64);
+        self.binary(Binary::Offset, array, offset)
     }
 
     fn bytes(&mut self, count: Value, shift: u8) -> Value {
         let count = self.zero_extend(count);
-        self.binary_with(jaot_ir::Binary::Shl, count, shift.into())
+        self.binary_with(Binary::Shl, count, shift.into())
     }
 
     fn leaf(&mut self, name: &'static str, effects: Effects, ty: Type, args: &[Value]) -> Value {

@@ -10,7 +10,7 @@ use jaot_classfile::Kind;
 use jaot_ir::{Access, Alias, Binary, Condition, Effects, JavaOp, Knowledge, Op, Storage, Type, Value};
 use jaot_vm::{Class, known};
 
-use super::Body;
+use super::{Body, routine};
 use crate::ids::{Get, Id, storage_of};
 
 pub fn object(body: &mut Body) -> Option<()> {
@@ -30,7 +30,8 @@ pub fn object(body: &mut Body) -> Option<()> {
             if storage == Storage::Reference {
                 body.leaf(leaf::TRY_ARRAY_COPY, Effects::Writes, Type::I32, &[this, zero, copy, zero, length]);
             } else {
-                let [to, from] = [copy, this].map(|array| body.element_address(array, (storage.shift(), 0), zero));
+                let [to, from] =
+                    [copy, this].map(|array| body.element_address(array, (storage.shift(), storage.shift()), zero));
                 let bytes = body.bytes(length, storage.shift());
                 body.effect(Op::MoveBytes, &[to, from, bytes]);
             }
@@ -69,8 +70,9 @@ pub fn system(body: &mut Body) -> Option<()> {
             match component(body, 0).filter(|&it| it.is_primitive() && Some(it) == component(body, 2)) {
                 Some(component) => {
                     let shift = storage_of(component.kind()).shift();
-                    let from = body.expect_range(source, (shift, 0), from, count);
-                    let (to, bytes) = (body.expect_range(destination, (shift, 0), to, count), body.bytes(count, shift));
+                    let from = body.expect_range(source, (shift, shift), from, count);
+                    let (to, bytes) =
+                        (body.expect_range(destination, (shift, shift), to, count), body.bytes(count, shift));
                     body.effect(Op::MoveBytes, &[to, from, bytes]);
                 }
                 None => {
@@ -163,12 +165,11 @@ pub fn reference(body: &mut Body) -> Option<()> {
             let is_same = body.compare(Condition::Eq, referent, object);
             body.give(is_same)
         }
-        // Any use that cannot be optimised away will do.
         "reachabilityFence" => {
             let [object] = body.take()?;
             let is_null = body.compare_with(Condition::Eq, object, 0);
             body.give_if(is_null, object);
-            body.leaf(leaf::IDENTITY_HASH, Effects::Writes, Type::I32, &[object]);
+            body.leaf(routine!(jaot_keep_alive), Effects::Writes, Type::Void, &[object]);
             body.done()
         }
         _ => None,
