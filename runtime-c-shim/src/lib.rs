@@ -1,6 +1,7 @@
 //! The entry point and the trampolines between compiled code and Rust, and with them all that the VM knows of
 //! x86-64 and Linux.
 
+pub mod cgroup;
 pub mod linux;
 
 use std::arch::asm;

@@ -102,6 +102,19 @@ pub fn physical_memory() -> usize {
     info.totalram as usize * info.mem_unit as usize
 }
 
+/// How many processors the scheduler may run this process on.
+pub fn allowed_processors() -> usize {
+    let mut mask = [0_u64; 128];
+    // SAFETY: the mask has the given size, and any size will do for a `cpu_set_t`.
+    unsafe { libc::sched_getaffinity(0, size_of_val(&mask), mask.as_mut_ptr().cast()) };
+    mask.iter().map(|word| word.count_ones() as usize).sum()
+}
+
+pub fn thread_id() -> u32 {
+    // SAFETY: the call has no preconditions.
+    unsafe { libc::gettid() as u32 }
+}
+
 pub fn errno() -> i32 {
     io::Error::last_os_error().raw_os_error().unwrap_or(0)
 }

@@ -147,7 +147,7 @@ fn nano_time_adjustment(second: i64) -> Result<i64> {
 fn available_processors() -> i32 {
     // Start-up replaces what the image derived from this.
     let count = if vm().is_building { Some(1) } else { vm().options.processors };
-    count.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, |count| count.get() as i32))
+    count.unwrap_or_else(|| jaot_c_shim::cgroup::processors() as i32)
 }
 
 fn free_memory() -> i64 {

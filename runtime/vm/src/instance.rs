@@ -62,9 +62,15 @@ pub fn vm() -> &'static Vm {
     VM.get().expect("the VM has started")
 }
 
+/// As in HotSpot: a quarter of the memory, or up to half where there is little.
+fn default_max_heap() -> usize {
+    let memory = jaot_c_shim::cgroup::memory();
+    (memory / 4).max((memory / 2).min(128 << 20))
+}
+
 fn open_heap(options: &Options, image: Option<ImageHeap>) -> io::Result<Heap> {
     Heap::new(Config {
-        max_bytes: options.max_heap.unwrap_or_else(|| jaot_c_shim::linux::physical_memory() / 4).min(HEAP.len()),
+        max_bytes: options.max_heap.unwrap_or_else(default_max_heap).min(HEAP.len()),
         initial_bytes: options.initial_heap.unwrap_or(0),
         referent_offset: root().sealed.get().map_or(0, |sealed| sealed.reference_offsets.0),
         discovered_offset: root().sealed.get().map_or(0, |sealed| sealed.reference_offsets.1),
@@ -124,6 +130,21 @@ impl Vm {
         let frames = Some(unsafe { FrameTable::at(sealed.frame_table) });
         VM.get_or_init(|| Self { heap, sources, options, is_building: false, libraries, frames });
         Ok(())
+    }
+
+    /// With the classes of the image, and without arrays and primitives.
+    pub fn class_count(&self) -> usize {
+        root().classes.iter().filter(|class| !class.is_array() && !class.is_primitive()).count()
+    }
+
+    /// The size of the class metadata, with that of the image.
+    pub fn metadata_bytes(&self) -> usize {
+        match (arena::top(), root().sealed.get()) {
+            (top, Some(sealed)) if LATE_METADATA.contains(&top) => {
+                arena::address(sealed) as usize - METADATA.start + top - LATE_METADATA.start
+            }
+            (top, _) => top - METADATA.start,
+        }
     }
 
     /// Loads what the VM needs before any Java code can run.
