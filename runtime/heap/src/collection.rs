@@ -67,9 +67,14 @@ impl Collector {
             used_bytes: self.used().min(max_bytes),
             committed_bytes: committed.min(max_bytes),
             max_bytes,
+            peak_used_bytes: self.totals.peak_used_bytes.max(self.used()).min(max_bytes),
             allocated_bytes: self.totals.allocated_bytes + self.spaces.nursery.allocated as u64,
             ..self.totals
         }
+    }
+
+    pub fn reset_peak(&mut self) {
+        self.totals.peak_used_bytes = 0;
     }
 
     pub fn collect(&mut self, request: Request, roots: &mut RootSource) -> Outcome {
@@ -139,6 +144,8 @@ impl Collector {
     }
 
     fn record(&mut self, major: bool, used_before: usize, pause: Duration) {
+        self.totals.peak_used_bytes = self.totals.peak_used_bytes.max(used_before);
+        self.totals.used_bytes_after_collection = self.used().min(self.policy.max);
         let totals = &mut self.totals;
         let number = totals.minor_collections + totals.major_collections;
         let (name, count, time) = if major {

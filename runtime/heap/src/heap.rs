@@ -57,6 +57,9 @@ pub struct Usage {
     pub used_bytes: usize,
     pub committed_bytes: usize,
     pub max_bytes: usize,
+    /// Since the start or [`Heap::reset_peak`].
+    pub peak_used_bytes: usize,
+    pub used_bytes_after_collection: usize,
     /// Since the start, in whole blocks.
     pub allocated_bytes: u64,
     pub minor_collections: u64,
@@ -163,6 +166,10 @@ impl Heap {
     /// As for [`Self::collect`]. The bytes must not be used after an object has been changed or the heap dropped.
     pub unsafe fn snapshot(&self, roots: &mut dyn FnMut(&mut Roots)) -> Result<(ImageHeap, &'static [u8]), String> {
         self.lock().snapshot(roots)
+    }
+
+    pub fn reset_peak(&self) {
+        self.lock().reset_peak();
     }
 
     pub fn usage(&self) -> Usage {

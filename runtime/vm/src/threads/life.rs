@@ -37,12 +37,14 @@ pub(super) struct Registry {
     spare: Vec<&'static Thread>,
     /// Without the main thread.
     pub non_daemons: usize,
-    started: u32,
+    pub started: u32,
+    pub peak: usize,
 }
 
 pub(super) static REGISTRY: Mutex<Registry> =
-    Mutex::new(Registry { threads: Vec::new(), spare: Vec::new(), non_daemons: 0, started: 0 });
+    Mutex::new(Registry { threads: Vec::new(), spare: Vec::new(), non_daemons: 0, started: 0, peak: 0 });
 pub(super) static NON_DAEMON_ENDED: Condvar = Condvar::new();
+static ON_FIRST_START: Mutex<Option<fn()>> = Mutex::new(None);
 pub(super) static CONCURRENT: AtomicBool = AtomicBool::new(false);
 
 /// Whether a second thread has ever started.
@@ -83,6 +85,7 @@ impl Thread {
         thread.has_permit.store(false, SeqCst);
         thread.interpreter.replace(stack);
         registry.threads.push(thread);
+        registry.peak = registry.peak.max(registry.threads.len());
         Ok(thread)
     }
 
@@ -113,6 +116,7 @@ impl Thread {
     pub(super) fn begin(&self, stack_base: usize, limit: usize) {
         linux::set_thread_base(self.address());
         foreign::IS_ATTACHED.set(true);
+        self.activity.reset();
         self.resume();
         self.stack_base.set(stack_base);
         self.stack_limit.set(limit);
@@ -207,8 +211,15 @@ pub fn attach_daemon(name: &str) -> Result<()> {
     Ok(())
 }
 
+/// Has `action` run once, before the program first starts a thread.
+pub fn on_first_start(action: fn()) {
+    *lock(&ON_FIRST_START) = Some(action);
+}
+
 /// `Thread.start0`.
 pub fn start(java_thread: Object) -> Result<()> {
+    let first_action = lock(&ON_FIRST_START).take();
+    first_action.into_iter().for_each(|action| action());
     let holder = HOLDER.get(java_thread).ok_or_else(Throw::null_pointer)?;
     let non_daemon = usize::from(!IS_DAEMON.get(holder));
     let count_out = move || {

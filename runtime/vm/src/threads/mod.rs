@@ -1,5 +1,6 @@
 //! Java threads: their state, their life, and how they wait for each other.
 
+pub mod census;
 mod foreign;
 mod life;
 pub mod monitor;
@@ -18,7 +19,7 @@ use jaot_heap::Roots;
 pub(crate) use life::{FIRST_THREAD_ID, has_ever_been_concurrent};
 pub use life::{
     attach_daemon, await_other_non_daemons, become_main_thread, finish_current, live_threads, next_id_address,
-    run_first_thread, spawn_service, start,
+    on_first_start, run_first_thread, spawn_service, start,
 };
 pub use park::Status;
 pub use safepoint::stack_of;
@@ -50,6 +51,7 @@ pub struct Thread {
     is_notified: AtomicBool,
     scoped_value_cache: Cell<usize>,
     hash_state: Cell<u32>,
+    activity: census::Activity,
     pub(crate) may_not_collect: Cell<bool>,
     /// The address of its `JNIEnv`, or zero until it needs one.
     pub jni_env: Cell<usize>,

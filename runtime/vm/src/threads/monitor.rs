@@ -70,6 +70,7 @@ fn acquire(thread: &Thread, object: Object) {
         }
         std::hint::spin_loop();
     }
+    thread.activity.monitor.set(Some(object));
     thread.in_status(Status::Blocked, || {
         // Having slept, it cannot know that no other thread sleeps, and so leaves `CONTENDED` set.
         loop {
@@ -80,6 +81,7 @@ fn acquire(thread: &Thread, object: Object) {
             thread.blocking(|| futex_wait(status, before | CONTENDED, None));
         }
     });
+    thread.activity.monitor.set(None);
 }
 
 #[inline]
@@ -145,10 +147,12 @@ pub fn wait(object: Object, timeout: Option<Duration>) -> Result<()> {
     if !thread.is_interrupted() {
         lock(wait_set(object)).push_back((object.address(), thread));
         release(object);
+        thread.activity.monitor.set(Some(object));
         let status = if timeout.is_some() { Status::TimedWaiting } else { Status::Waiting };
         thread.sleep_until(status, timeout, || thread.is_notified.load(SeqCst));
         lock(wait_set(object)).retain(|(_, waiter)| waiter.address() != thread.address());
         acquire(thread, object);
+        thread.activity.monitor.set(None);
     }
     // A notified thread returns normally and keeps its interrupt, so that the notification is not lost.
     if !thread.is_notified.load(SeqCst) && thread.take_interrupt() {

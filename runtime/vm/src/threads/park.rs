@@ -36,6 +36,7 @@ impl Status {
 
 impl Thread {
     pub(super) fn in_status<R>(&self, status: Status, work: impl FnOnce() -> R) -> R {
+        self.activity.count(status);
         self.java_thread().into_iter().for_each(|it| status.apply(it));
         let result = work();
         self.java_thread().into_iter().for_each(|it| Status::Runnable.apply(it));
