@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 use jaot_vm::vm;
 
 use crate::sys::{Errno, SysResult};
+use crate::trust_store;
 
 static PREFIX: OnceLock<Vec<u8>> = OnceLock::new();
 
@@ -69,7 +70,16 @@ impl Entry {
     }
 
     pub fn contents(&self) -> SysResult<Contents> {
-        let names = vm().sources.home_file_names()?;
+        let mut names = vm().sources.home_file_names()?;
+        if trust_store::NAME.starts_with(&self.name)
+            && let Some(store) = trust_store::of_machine()
+        {
+            if self.name == trust_store::NAME {
+                return Ok(Contents::File(store.into()));
+            }
+            names.push(trust_store::NAME.into());
+            names.sort();
+        }
         if names.contains(&self.name) {
             return vm().sources.home_file(&self.name)?.map(Contents::File).ok_or(Errno(libc::ENOENT));
         }

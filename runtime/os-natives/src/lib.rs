@@ -12,6 +12,7 @@ mod fs;
 mod home;
 mod io;
 mod locale;
+mod management;
 mod net;
 mod path;
 mod preferences;
@@ -19,6 +20,7 @@ mod process;
 mod properties;
 mod signal;
 mod time_zone;
+mod trust_store;
 mod users;
 mod zip;
 
@@ -48,4 +50,8 @@ pub static LIBRARIES: &[Library] = &[
     net::names::NATIVES,
     net::interfaces::NATIVES,
     preferences::NATIVES,
+    management::runtime::NATIVES,
+    management::memory::NATIVES,
+    management::threads::NATIVES,
+    management::machine::NATIVES,
 ];

@@ -33,6 +33,7 @@ const REFUSED: i64 = -1;
 
 static PENDING: [AtomicU32; 32] = [const { AtomicU32::new(0) }; 32];
 static ARRIVALS: AtomicU32 = AtomicU32::new(0);
+static HAS_HANDLERS: AtomicBool = AtomicBool::new(false);
 static HAS_DISPATCHER: AtomicBool = AtomicBool::new(false);
 
 static SET_UP_TERMINATOR: KnownMethod = KnownMethod::new("java/lang/Terminator", "setup", "()V");
@@ -75,12 +76,22 @@ pub fn install_default_signals() {
     set(libc::SIGXFSZ, do_nothing);
     set(SIGQUIT, enqueue);
     TERMINATING.into_iter().filter(|&signal| !is_ignored(signal)).for_each(|signal| set(signal, exit_at_once));
+    // A program that has threads can afford one more, to print them on `SIGQUIT`.
+    threads::on_first_start(|| drop(start_dispatcher()));
+}
+
+fn start_dispatcher() -> Result<()> {
+    if !HAS_DISPATCHER.swap(true, SeqCst) && threads::spawn_service(dispatch).is_err() {
+        HAS_DISPATCHER.store(false, SeqCst);
+        return Err(Throw::out_of_memory("unable to create native thread"));
+    }
+    Ok(())
 }
 
 fn register(signal: i32, handler: i64) -> Result<i64> {
     require_machine("a signal handler")?;
-    if !HAS_DISPATCHER.swap(true, SeqCst) {
-        threads::spawn_service(dispatch).map_err(|_| Throw::out_of_memory("unable to create native thread"))?;
+    start_dispatcher()?;
+    if !HAS_HANDLERS.swap(true, SeqCst) {
         // The caller must get the JDK's own handler as the former one.
         SET_UP_TERMINATOR.call::<()>(args![])?;
     }
@@ -95,9 +106,6 @@ fn register(signal: i32, handler: i64) -> Result<i64> {
 }
 
 fn dispatch() {
-    if let Err(error) = threads::attach_daemon("Signal Dispatcher") {
-        jaot_vm::fatal(format_args!("cannot start the signal dispatcher: {error}"));
-    }
     loop {
         let arrivals = ARRIVALS.load(SeqCst);
         for (signal, pending) in (0..).zip(&PENDING) {
@@ -113,6 +121,9 @@ fn dispatch() {
 
 fn deliver(signal: i32) -> Result<()> {
     static DUMP_THREADS: KnownMethod = KnownMethod::new("jdk/internal/vm/ThreadDump", "print", "()V");
+    if Thread::current().java_thread().is_none() {
+        threads::attach_daemon("Signal Dispatcher")?;
+    }
     if signal == SIGQUIT {
         return DUMP_THREADS.call(args![]);
     }

@@ -124,7 +124,7 @@ macro_rules! plain {
     ($($type:ident)*) => { $(impl Plain for libc::$type {})* };
 }
 plain!(stat statvfs statx utsname passwd group termios sigaction sigset_t rlimit flock tm mntent siginfo_t);
-plain!(sockaddr_storage sockaddr_in sockaddr_in6 sockaddr_un addrinfo ifreq linger ucred posix_spawn_file_actions_t);
+plain!(sockaddr_storage sockaddr_in sockaddr_in6 sockaddr_un addrinfo ifreq linger ucred posix_spawn_file_actions_t sysinfo);
 
 /// Memory outside the heap that a JDK class hands to its own native method, and so vouches for.
 #[derive(Clone, Copy)]
@@ -167,6 +167,12 @@ pub fn copy_c_string(text: *const c_char) -> Vec<u8> {
 
 pub fn byte_array(bytes: &[u8]) -> Result<Object> {
     Array::from_slice(bytes).map(Array::object)
+}
+
+/// In nanoseconds.
+pub fn clock(id: libc::clockid_t) -> SysResult<i64> {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    syscall!(clock_gettime(id, &mut time)).map(|_| time.tv_sec * 1_000_000_000 + time.tv_nsec)
 }
 
 /// Refuses to let an image learn `what` of the machine that builds it.

@@ -33,9 +33,9 @@ pub struct Status {
     parent: i64,
     /// In milliseconds since 1970.
     start: i64,
+    pub start_since_boot: i64,
     /// In nanoseconds.
-    pub user_time: i64,
-    pub system_time: i64,
+    processor_time: i64,
     pub virtual_size: i64,
 }
 
@@ -50,8 +50,7 @@ pub fn tick() -> i64 {
     1_000_000_000 / syscall!(sysconf(libc::_SC_CLK_TCK)).unwrap_or(100)
 }
 
-/// Also answers for a thread's identifier.
-pub fn status(pid: i64) -> Option<Status> {
+fn status(pid: i64) -> Option<Status> {
     Thread::current().blocking(|| read_status(&format!("/proc/{pid}/stat")))
 }
 
@@ -64,11 +63,12 @@ pub fn read_status(path: &str) -> Option<Status> {
     // The second field is a name in parentheses, which may contain anything.
     let rest = str::from_utf8(bytes.rsplit(|&byte| byte == b')').next()?).ok()?;
     let field = |number: usize| rest.split_whitespace().nth(number - 3)?.parse::<i64>().ok();
+    let start_since_boot = field(22)? * tick() / 1_000_000;
     Some(Status {
         parent: field(4)?,
-        start: *BOOT_SECONDS * 1000 + field(22)? * tick() / 1_000_000,
-        user_time: field(14)? * tick(),
-        system_time: field(15)? * tick(),
+        start: *BOOT_SECONDS * 1000 + start_since_boot,
+        start_since_boot,
+        processor_time: (field(14)? + field(15)?) * tick(),
         virtual_size: field(23)?,
     })
 }
@@ -102,7 +102,7 @@ fn list(parent: i64, pids: Array<i64>, parents: Option<Array<i64>>, starts: Opti
 fn describe(info: Object, pid: i64) -> Result<()> {
     if let Some(status) = status(pid) {
         set_fields!(info, "java/lang/ProcessHandleImpl$Info" {
-            totalTime: i64 = status.user_time + status.system_time,
+            totalTime: i64 = status.processor_time,
             startTime: i64 = status.start,
         });
     }
