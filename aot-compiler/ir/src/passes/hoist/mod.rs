@@ -16,10 +16,11 @@ use crate::{BlockId, ClassId, Graph, Value, World};
 
 /// Returns whether any loop changed.
 pub fn specialize_loops(graph: &mut Graph, world: &dyn World) -> bool {
-    // A loop is known by its header's first value, which outlasts the renumbering of blocks.
+    // A loop is known by its header's first value, which outlasts the renumbering of blocks. A header may have none,
+    // so the rounds are counted too.
     let mut done = FxHashSet::default();
     let mut changed = false;
-    loop {
+    for _ in 0..Loops::new(&Cfg::new(graph)).all.len() {
         let cfg = Cfg::new(graph);
         let loops = Loops::new(&cfg);
         let homes = graph.homes();
@@ -38,6 +39,7 @@ pub fn specialize_loops(graph: &mut Graph, world: &dyn World) -> bool {
         tidy(graph, world);
         changed = true;
     }
+    changed
 }
 
 /// One thing done ahead of the loop.
