@@ -10,6 +10,7 @@ use tempfile::TempDir;
 
 /// Seconds after which a program counts as hung.
 const TIME_LIMIT: &str = "120";
+const BUILD_TIME_LIMIT: &str = "600";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Way {
@@ -76,8 +77,10 @@ impl Program {
 
     /// Builds the executable, with a cache that all tests share.
     pub fn build(&self) -> PathBuf {
-        let mut command = Command::new(jaot());
-        command.env("JAOT_CACHE_DIR", jaot().with_file_name("test-cache"));
+        let mut command = Command::new("timeout");
+        command
+            .args([BUILD_TIME_LIMIT.as_ref(), jaot().as_os_str()])
+            .env("JAOT_CACHE_DIR", jaot().with_file_name("test-cache"));
         succeed(
             command.arg("build").arg("--cp").arg(self.classes()).arg("-o").arg(self.path("app")).arg(&self.main_class),
         );

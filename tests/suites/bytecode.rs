@@ -8,6 +8,7 @@ use jaot_classfile::{Instruction as I, Kind, access};
 use jaot_tests::Program;
 
 const STATIC: u16 = access::PUBLIC | access::STATIC;
+const STACK: u16 = 200;
 
 /// A class that needs no stack maps.
 fn old_class(version: u16) -> ClassWriter {
@@ -33,6 +34,7 @@ fn collect(code: &mut Assembler) {
 /// Adds `main`, compares with `java`, and returns the lines printed.
 fn check(mut class: ClassWriter, main: impl FnOnce(&mut Assembler)) -> Vec<String> {
     class.method(STATIC, "main", "([Ljava/lang/String;)V", |code| {
+        code.max_stack = STACK;
         main(code);
         code.emit(I::Return(Kind::Void));
     });
@@ -81,6 +83,7 @@ fn returns_and_stores_narrow() {
     for letter in letters {
         class.field(STATIC, "field", letter);
         class.method(STATIC, "narrow", format!("(I){letter}").as_str(), |code| {
+            code.max_stack = STACK;
             code.emit(I::Load(Kind::Int, 0)).emit(I::Return(Kind::Int));
         });
     }
@@ -104,6 +107,7 @@ fn returns_and_stores_narrow() {
 fn a_loop_may_have_two_entries_and_a_stack() {
     let mut class = old_class(49);
     class.method(STATIC, "walk", "(I)I", |code| {
+        code.max_stack = STACK;
         let [triple, step] = [(); 2].map(|()| code.label());
         code.emit(I::Int(1))
             .emit(I::Load(Kind::Int, 0))
@@ -196,6 +200,7 @@ fn random_stack_shuffles_keep_their_values() {
     let mut class = old_class(49);
     for seed in 0..METHODS {
         class.method(STATIC, format!("shuffle{seed}").as_str(), DESCRIPTOR, |code| {
+            code.max_stack = STACK;
             let mut shuffler = Shuffler { random: fastrand::Rng::with_seed(seed), stack: Vec::new() };
             (0..80).for_each(|_| shuffler.step(code));
             if seed % 10 == 0 {
