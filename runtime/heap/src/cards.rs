@@ -36,6 +36,14 @@ pub fn mark_outgoing(slot: Slot) {
     }
 }
 
+/// Visits at least the slots that refer to objects that may die, in a range whose own objects never move.
+pub fn for_each_outgoing(range: Range<usize>, mut visit: impl FnMut(Slot)) {
+    let mut scan = CardScan::new(range, CARD_DIRTY | CARD_OUTGOING);
+    while let Some(run) = scan.next_run() {
+        scan.for_each_slot(run, &mut visit);
+    }
+}
+
 pub fn clear(range: Range<usize>) {
     CARD_BYTES.fill(cards_of(range), 0);
 }

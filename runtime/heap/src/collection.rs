@@ -8,7 +8,8 @@ use crate::major::{self, Compaction};
 use crate::nursery::Nursery;
 use crate::object::Object;
 use crate::policy::{MinorReport, Policy};
-use crate::roots::{RootSource, find_pins};
+use crate::roots::{RootSource, UnitRoots, find_pins};
+use crate::units::Units;
 use crate::verify::{Stress, verify};
 use crate::{minor, snapshot};
 use std::io::Write;
@@ -18,6 +19,7 @@ pub struct Spaces {
     pub blocks: Blocks,
     pub nursery: Nursery,
     pub immortal: Immortal,
+    pub units: Units,
     /// The old block that is being filled.
     pub promotion: Destination,
 }
@@ -27,6 +29,7 @@ pub struct Cycle<'a, 'b> {
     pub roots: &'a mut RootSource<'b>,
     /// In rising order.
     pub pins: Vec<Object>,
+    pub units: UnitRoots,
     /// The references cleared so far. They are roots until the VM has them.
     pub cleared: Vec<Object>,
 }
@@ -50,6 +53,7 @@ impl Collector {
             blocks: Blocks::new(config.stress != 0),
             nursery: Nursery::new(policy.allocation_budget(0, 0)),
             immortal: Immortal::new(config.image),
+            units: Units::new(),
             promotion: Destination::default(),
         };
         let (stress, verbose) = (Stress::new(config.stress), config.verbose);
@@ -85,8 +89,8 @@ impl Collector {
             Request::Full => 0,
         };
         self.spaces.immortal.index();
-        let pins = find_pins(roots, &self.spaces.blocks);
-        let cycle = &mut Cycle { roots, pins, cleared: Vec::new() };
+        let (pins, units) = find_pins(roots, &self.spaces.blocks);
+        let cycle = &mut Cycle { roots, pins, units, cleared: Vec::new() };
         let heap_bytes = used_before + self.spaces.immortal.range().len();
         let checks = self.stress.as_mut().map(|stress| stress.next_checks(heap_bytes)).unwrap_or_default();
         if checks.verify {
@@ -122,7 +126,7 @@ impl Collector {
 
     fn collect_old(&mut self, cycle: &mut Cycle, wanted: usize) {
         let mut live = major::mark_and_sweep(&mut self.spaces, cycle, false);
-        if self.policy.is_tight(live, wanted) || !self.spaces.blocks.can_take(wanted) {
+        if self.policy.is_tight(live, wanted) || self.spaces.units.is_tight() || !self.spaces.blocks.can_take(wanted) {
             live = major::mark_and_sweep(&mut self.spaces, cycle, true);
         }
         let occupied = self.spaces.blocks.used_bytes();

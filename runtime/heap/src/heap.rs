@@ -3,9 +3,10 @@
 use crate::blocks::BLOCK_SIZE;
 use crate::collection::{Collector, Spaces};
 use crate::immortal::ImageHeap;
-use crate::object;
 use crate::os::Reservation;
 use crate::roots::Roots;
+use crate::units::UNIT_SPACE;
+use crate::{object, starts};
 use jaot_abi::address::{CARDS, HEAP, IMMORTAL};
 use jaot_abi::object::ALIGNMENT;
 use jaot_abi::thread::AllocationBuffer;
@@ -71,7 +72,7 @@ pub struct Usage {
 /// Dropping the heap unmaps all objects but those of the image that it started from.
 pub struct Heap {
     collector: Mutex<Collector>,
-    _reservations: [Reservation; 3],
+    _reservations: [Reservation; 4],
 }
 
 impl Heap {
@@ -84,6 +85,7 @@ impl Heap {
         let _reservations = [
             Reservation::new(CARDS)?,
             Reservation::new(IMMORTAL.start + image.total_bytes..IMMORTAL.end)?,
+            Reservation::new(UNIT_SPACE)?,
             Reservation::new(HEAP)?,
         ];
         object::set_reference_offsets(config.referent_offset, config.discovered_offset);
@@ -142,6 +144,32 @@ impl Heap {
         let address = collector.spaces.immortal.allocate(size)?;
         init(address);
         Some(address)
+    }
+
+    /// Returns `size` zeroed bytes for metadata, or `None` if the units' space is full. They are in the unit that
+    /// [`crate::unit_of`] named, or else at the start of a new one.
+    pub fn allocate_in_unit(&self, unit: Option<usize>, size: usize) -> Option<usize> {
+        self.lock().spaces.units.allocate(unit, size)
+    }
+
+    /// Like [`Self::allocate_immortal`], for objects that die with a unit. `init` stores no references.
+    pub fn allocate_objects_in_unit(&self, unit: usize, size: usize, init: impl FnOnce(usize)) -> Option<usize> {
+        let mut collector = self.lock();
+        let address = collector.spaces.units.allocate(Some(unit), size)?;
+        init(address);
+        // SAFETY: the memory was zero, and `init` has written the headers.
+        unsafe { object::for_each_packed(address..address + size, starts::insert) };
+        Some(address)
+    }
+
+    /// Whether units have grown enough to warrant [`Request::Full`]. If that is still so after it, their space is full.
+    pub fn are_units_due(&self) -> bool {
+        self.lock().spaces.units.is_collection_due()
+    }
+
+    /// Frees the units that collections found dead, after `clean_up` has seen them. It must not use the heap.
+    pub fn reclaim_units(&self, clean_up: impl FnOnce(&[usize])) {
+        self.lock().spaces.units.reclaim(clean_up);
     }
 
     /// Gives up the rest of a buffer.

@@ -1,10 +1,10 @@
 //! The space of objects that never move or die: the image heap, then what the VM adds.
 
-use crate::cards::{self, CARD_OUTGOING, CardScan, mark_card};
+use crate::cards::{self, mark_card};
 use crate::object::{Object, Slot, for_each_packed};
 use crate::starts::{self, cards_of};
 use crate::tables::START_BITS;
-use jaot_abi::address::{CARD_DIRTY, IMMORTAL, PAGE_SIZE};
+use jaot_abi::address::{IMMORTAL, PAGE_SIZE};
 use jaot_abi::object::ALIGNMENT;
 use std::ops::Range;
 
@@ -70,7 +70,7 @@ impl Immortal {
         let enter = |object: Object| {
             starts::insert(object);
             object.for_each_slot(|slot| {
-                if slot.mortal().is_some() {
+                if slot.may_die() {
                     mark_card(slot.address());
                 }
             });
@@ -81,11 +81,8 @@ impl Immortal {
     }
 
     /// Visits at least the slots that refer to mortal objects, some of them twice.
-    pub fn for_each_outgoing(&self, mut visit: impl FnMut(Slot)) {
-        let mut scan = CardScan::new(self.range(), CARD_DIRTY | CARD_OUTGOING);
-        while let Some(run) = scan.next_run() {
-            scan.for_each_slot(run, &mut visit);
-        }
+    pub fn for_each_outgoing(&self, visit: impl FnMut(Slot)) {
+        cards::for_each_outgoing(self.range(), visit);
     }
 
     /// Appends the bitmap of starts, once nothing refers out of the space.

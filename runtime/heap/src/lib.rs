@@ -18,6 +18,7 @@ mod roots;
 mod snapshot;
 mod starts;
 mod tables;
+mod units;
 mod verify;
 
 pub use cards::{mark_card, mark_cards};
@@ -25,3 +26,4 @@ pub use heap::{Config, Heap, Outcome, Request, Usage};
 pub use immortal::ImageHeap;
 pub use object::{for_each_reference, object_size};
 pub use roots::Roots;
+pub use units::{UNIT_SPACE, unit_of};

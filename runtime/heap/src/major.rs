@@ -5,7 +5,8 @@ use crate::blocks::{BLOCK_SIZE, Block, Destination, Kind};
 use crate::collection::{Cycle, Spaces};
 use crate::object::{Object, Slot};
 use crate::roots::update_roots;
-use crate::{os, starts};
+use crate::units::{self, UNIT_SPACE, Units};
+use crate::{cards, os, starts};
 use jaot_abi::class::Shape;
 
 /// How many marked objects wait for their prefetch before they are scanned.
@@ -32,16 +33,23 @@ pub fn mark_and_sweep(spaces: &mut Spaces, cycle: &mut Cycle, clear_soft_referen
         block.set_live_bytes(0);
     }
 
-    let mut marker = Marker { stack: Vec::new(), references: Vec::new(), live_bytes: 0, clear_soft_references };
+    spaces.units.unmark_all();
+    let (stack, references, reached_units) = (Vec::new(), Vec::new(), cycle.units.addresses.clone());
+    let mut marker = Marker { stack, references, reached_units, live_bytes: 0, clear_soft_references };
+    if cycle.units.all {
+        marker.reached_units.extend(spaces.units.all());
+    }
     cycle.pins.iter().chain(&cycle.cleared).for_each(|&object| marker.mark(object));
     update_roots(cycle.roots, |object| {
         marker.mark(object);
         object
     });
     spaces.immortal.for_each_outgoing(|slot| marker.mark_target(slot));
-    marker.drain();
+    marker.finish(&spaces.units);
     for &reference in &marker.references {
-        if !starts::contains(reference.referent().target()) {
+        let referent = reference.referent().target();
+        let is_live = if UNIT_SPACE.contains(&referent) { units::is_marked } else { starts::contains };
+        if !is_live(referent) {
             reference.referent().clear();
             cycle.cleared.push(reference);
         }
@@ -53,6 +61,7 @@ pub fn mark_and_sweep(spaces: &mut Spaces, cycle: &mut Cycle, clear_soft_referen
         }
     }
     spaces.blocks.rewind();
+    spaces.units.sweep(marker.live_bytes);
     marker.live_bytes
 }
 
@@ -60,6 +69,8 @@ struct Marker {
     stack: Vec<Object>,
     /// Live references whose mortal referents they do not keep alive.
     references: Vec<Object>,
+    /// Addresses in units that are live, and perhaps not marked yet.
+    reached_units: Vec<usize>,
     live_bytes: usize,
     clear_soft_references: bool,
 }
@@ -77,15 +88,36 @@ impl Marker {
     fn mark_target(&mut self, slot: Slot) {
         if let Some(object) = slot.mortal() {
             self.mark(object);
+        } else {
+            self.reach_unit(slot.target());
         }
     }
 
+    /// The address is below the mortal objects.
+    #[inline(always)]
+    fn reach_unit(&mut self, address: usize) {
+        if address >= UNIT_SPACE.start && !units::is_marked(address) && self.reached_units.last() != Some(&address) {
+            self.reached_units.push(address);
+        }
+    }
+
+    fn finish(&mut self, units: &Units) {
+        while !self.stack.is_empty() || !self.reached_units.is_empty() {
+            while let Some(address) = self.reached_units.pop() {
+                units.mark(address, |object| object.for_each_slot(|slot| self.mark_target(slot)));
+            }
+            self.drain();
+        }
+    }
+
+    /// Scans marked objects until there are none, or a unit waits to be marked.
     fn drain(&mut self) {
         let Some(&filler) = self.stack.first() else { return };
         let mut queue = [filler; PREFETCH_DEPTH];
         let (mut entered, mut scanned) = (0, 0);
         loop {
             while entered - scanned < PREFETCH_DEPTH
+                && self.reached_units.is_empty()
                 && let Some(object) = self.stack.pop()
             {
                 os::prefetch(object.address());
@@ -104,12 +136,13 @@ impl Marker {
     fn scan(&mut self, object: Object) {
         let size = object.size();
         self.live_bytes += size;
+        self.reach_unit(object.class_address());
         let block = Block::of(object.address());
         block.set_live_bytes(block.live_bytes() + size.min(BLOCK_SIZE));
         if let Some(referent) = object.for_each_strong_slot(|slot| self.mark_target(slot)) {
             if object.shape() == Shape::SoftReference && !self.clear_soft_references {
                 self.mark_target(referent);
-            } else if referent.mortal().is_some() {
+            } else if referent.may_die() {
                 self.references.push(object);
             }
         }
@@ -168,6 +201,7 @@ fn evacuate(spaces: &mut Spaces, cycle: &mut Cycle, sources: &[Block]) {
     update_roots(cycle.roots, |object| moved(object).unwrap_or(object));
     cycle.cleared.iter_mut().for_each(|reference| *reference = moved(*reference).unwrap_or(*reference));
     spaces.immortal.for_each_outgoing(repair);
+    cards::for_each_outgoing(spaces.units.range(), repair);
     for block in spaces.blocks.all().filter(|block| matches!(block.kind(), Kind::Old | Kind::OldLarge)) {
         starts::for_each(block.range(), |object| object.for_each_slot(repair));
     }

@@ -48,6 +48,7 @@ pub fn collect(spaces: &mut Spaces, cycle: &mut Cycle, survivor_budget: usize) -
     cycle.cleared.iter_mut().for_each(|reference| *reference = copier.forward(*reference));
     copier.drain();
     copier.scan_cards(spaces.immortal.range());
+    copier.scan_cards(spaces.units.range());
     remembered.into_iter().for_each(|block| copier.scan_cards(block.run()));
     copier.finish_tracing();
     copier.clear_dead_referents(&mut cycle.cleared);
@@ -212,7 +213,7 @@ impl Copier<'_> {
             cards::clear(run.clone());
             if immortal {
                 scan.for_each_slot(run, |slot| {
-                    if slot.mortal().is_some() {
+                    if slot.may_die() {
                         cards::mark_outgoing(slot);
                         self.push(slot);
                     }

@@ -1,5 +1,6 @@
 //! Typed access to objects and their reference slots.
 
+use crate::units::UNIT_SPACE;
 use jaot_abi::address::HEAP;
 use jaot_abi::class::{ClassHead, Shape};
 use jaot_abi::object::{ALIGNMENT, COLLECTOR_BITS, LENGTH_OFFSET, REFERENCE_SHIFT, REFERENCE_SIZE};
@@ -229,6 +230,12 @@ impl Slot {
     pub fn mortal(self) -> Option<Object> {
         let target = self.target();
         (target >= HEAP.start).then_some(Object(target))
+    }
+
+    /// Whether the object referred to is mortal or in a unit.
+    #[inline(always)]
+    pub fn may_die(self) -> bool {
+        self.target() >= UNIT_SPACE.start
     }
 
     #[inline(always)]

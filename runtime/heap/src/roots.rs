@@ -3,6 +3,7 @@
 use crate::blocks::{Block, Blocks, Kind};
 use crate::object::{Object, for_each_packed};
 use crate::starts;
+use crate::units::UNIT_SPACE;
 use jaot_abi::address::HEAP;
 use jaot_abi::object::REFERENCE_SHIFT;
 use std::cell::Cell;
@@ -15,8 +16,15 @@ pub type RootSource<'a> = dyn FnMut(&mut Roots) + 'a;
 pub struct Roots<'a>(Pass<'a>);
 
 enum Pass<'a> {
-    Pin { pins: &'a mut Vec<Object>, guesses: &'a mut Vec<Guess>, span: Range<usize> },
+    Pin { pins: &'a mut Vec<Object>, guesses: &'a mut Vec<Guess>, units: &'a mut UnitRoots, span: Range<usize> },
     Update(&'a mut dyn FnMut(Object) -> Object),
+}
+
+/// The units that roots keep alive.
+#[derive(Default)]
+pub struct UnitRoots {
+    pub addresses: Vec<usize>,
+    pub all: bool,
 }
 
 /// An address in the heap that came from an ambiguous word.
@@ -32,9 +40,26 @@ impl Roots<'_> {
         matches!(self.0, Pass::Pin { .. })
     }
 
+    /// Keeps the unit alive that the address is in, if it is in one.
+    #[inline]
+    pub fn keep_unit(&mut self, address: usize) {
+        if let Pass::Pin { units, .. } = &mut self.0
+            && UNIT_SPACE.contains(&address)
+        {
+            units.addresses.push(address);
+        }
+    }
+
+    pub fn keep_all_units(&mut self) {
+        if let Pass::Pin { units, .. } = &mut self.0 {
+            units.all = true;
+        }
+    }
+
     /// Keeps an object alive and in place. `object` is its exact address, or zero.
     #[inline]
     pub fn pin(&mut self, object: usize) {
+        self.keep_unit(object);
         if let Pass::Pin { pins, span, .. } = &mut self.0
             && object >= HEAP.start
         {
@@ -45,10 +70,13 @@ impl Roots<'_> {
     }
 
     /// Pins whatever the words may refer to: as addresses within an object, or as compressed references in either half.
+    /// A half may also be the address of metadata in a unit.
     pub fn pin_ambiguous(&mut self, words: &[usize]) {
-        let Pass::Pin { guesses, span, .. } = &mut self.0 else { return };
+        let Pass::Pin { guesses, units, span, .. } = &mut self.0 else { return };
         for &word in words {
-            let [low, high] = [word as u32 as usize, word >> 32].map(|half| half << REFERENCE_SHIFT);
+            let halves = [word as u32 as usize, word >> 32];
+            let [low, high] = halves.map(|half| half << REFERENCE_SHIFT);
+            units.addresses.extend([halves[0], halves[1], low, high].into_iter().filter(|it| UNIT_SPACE.contains(it)));
             for (address, may_be_interior) in [(word, true), (low, false), (high, false)] {
                 if span.contains(&address) {
                     guesses.push(Guess { address, may_be_interior });
@@ -70,9 +98,9 @@ impl Roots<'_> {
 }
 
 /// The mortal objects that must not move, in rising order.
-pub fn find_pins(source: &mut RootSource, blocks: &Blocks) -> Vec<Object> {
-    let (mut pins, mut guesses) = (Vec::new(), Vec::new());
-    source(&mut Roots(Pass::Pin { pins: &mut pins, guesses: &mut guesses, span: blocks.span() }));
+pub fn find_pins(source: &mut RootSource, blocks: &Blocks) -> (Vec<Object>, UnitRoots) {
+    let (mut pins, mut guesses, mut units) = (Vec::new(), Vec::new(), UnitRoots::default());
+    source(&mut Roots(Pass::Pin { pins: &mut pins, guesses: &mut guesses, units: &mut units, span: blocks.span() }));
     guesses.sort_unstable();
     for guesses in guesses.chunk_by(|a, b| Block::of(a.address) == Block::of(b.address)) {
         let block = Block::of(guesses[0].address).head();
@@ -91,7 +119,7 @@ pub fn find_pins(source: &mut RootSource, blocks: &Blocks) -> Vec<Object> {
     }
     pins.sort_unstable();
     pins.dedup();
-    pins
+    (pins, units)
 }
 
 /// Enters an eden block's objects in the bitmap of starts.

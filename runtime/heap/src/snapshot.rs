@@ -10,7 +10,7 @@ use std::collections::HashSet;
 /// Changes nothing if it fails.
 pub fn take(spaces: &mut Spaces, roots: &mut RootSource) -> Result<(ImageHeap, &'static [u8]), String> {
     spaces.immortal.index();
-    if let Some(pin) = find_pins(roots, &spaces.blocks).first() {
+    if let Some(pin) = find_pins(roots, &spaces.blocks).0.first() {
         let (address, class) = (pin.address(), pin.class_address());
         return Err(format!("a root pins the movable object at {address:#x}, whose class is at {class:#x}"));
     }

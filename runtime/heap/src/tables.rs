@@ -1,6 +1,7 @@
 //! The side tables. They lie at fixed addresses, so that a look-up is a shift and a load, and start out as zero.
 
 use crate::blocks::{BLOCK_SIZE, Details, Kind};
+use crate::units::{GRANULE, UNIT_SPACE};
 use jaot_abi::address::{CARD_SHIFT, CARDS, HEAP};
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -10,6 +11,7 @@ pub const TABLES_START: usize = HEAP.end - (1 << 30);
 
 const CARD_COUNT: usize = HEAP.end >> CARD_SHIFT;
 const BLOCK_COUNT: usize = HEAP.end / BLOCK_SIZE;
+const GRANULE_COUNT: usize = (UNIT_SPACE.end - UNIT_SPACE.start) / GRANULE;
 
 pub const CARD_BYTES: Table<u8> = Table::new(CARDS.start, CARD_COUNT);
 /// The card table again, eight cards at a time.
@@ -21,8 +23,11 @@ pub const BLOCK_KINDS: Table<Kind> = Table::new(START_BITS.end(), BLOCK_COUNT);
 pub const BLOCK_DETAILS: Table<Details> = Table::new(BLOCK_KINDS.end(), BLOCK_COUNT);
 /// How much of each block the latest major collection marked.
 pub const LIVE_BYTES: Table<u32> = Table::new(BLOCK_DETAILS.end(), BLOCK_COUNT);
+/// For each granule of the units' space: its unit or zero, which threads read without the lock, and that unit's mark.
+pub const UNIT_OWNERS: Table<u32> = Table::new(LIVE_BYTES.end(), GRANULE_COUNT);
+pub const UNIT_MARKS: Table<bool> = Table::new(UNIT_OWNERS.end(), GRANULE_COUNT);
 
-const _: () = assert!(LIVE_BYTES.end() <= HEAP.end && CARD_BYTES.end() <= CARDS.end);
+const _: () = assert!(UNIT_MARKS.end() <= HEAP.end && CARD_BYTES.end() <= CARDS.end);
 
 /// An array of values for which zero bytes are valid. It is used under the heap's lock; cards, which running threads
 /// write without it, are read only while the world is stopped.

@@ -7,6 +7,7 @@ use crate::blocks::Kind;
 use crate::collection::{Cycle, Spaces};
 use crate::object::Object;
 use crate::roots::{index_eden, update_roots};
+use crate::units::{UNIT_SPACE, unit_of};
 use crate::{cards, starts};
 use jaot_abi::address::{CARD_DIRTY, LATE_METADATA, METADATA};
 
@@ -55,7 +56,8 @@ impl Stress {
 pub fn verify(spaces: &Spaces, cycle: &mut Cycle, when: &str) {
     let is_object = |address: usize| {
         if !spaces.blocks.span().contains(&address) {
-            return spaces.immortal.range().contains(&address) && starts::contains(address);
+            let fixed = [spaces.immortal.range(), spaces.units.range()];
+            return fixed.iter().any(|space| space.contains(&address)) && starts::contains(address);
         }
         match Kind::of(address) {
             Kind::Free | Kind::Tail => false,
@@ -69,7 +71,8 @@ pub fn verify(spaces: &Spaces, cycle: &mut Cycle, when: &str) {
     };
     let check_object = |object: Object| {
         let (address, class) = (object.address(), object.class_address());
-        let has_class = METADATA.contains(&class) || LATE_METADATA.contains(&class);
+        let is_permanent = METADATA.contains(&class) || (LATE_METADATA.start..UNIT_SPACE.start).contains(&class);
+        let has_class = is_permanent || unit_of(class).is_some();
         assert!(has_class && !object.is_pinned_or_moved(), "{when} a collection, {address:#x} has a bad header");
         let holder = Kind::of(address);
         object.for_each_slot(|slot| {
@@ -78,7 +81,7 @@ pub fn verify(spaces: &Spaces, cycle: &mut Cycle, when: &str) {
                 "which is no object"
             } else if Kind::of(target).is_young() && !holder.is_young() && cards::state(slot) != CARD_DIRTY {
                 "which is young, but its card is not dirty"
-            } else if holder == Kind::Free && slot.mortal().is_some() && cards::state(slot) == 0 {
+            } else if holder == Kind::Free && slot.may_die() && cards::state(slot) == 0 {
                 "which is mortal, but its card is clean"
             } else {
                 return;
@@ -94,6 +97,7 @@ pub fn verify(spaces: &Spaces, cycle: &mut Cycle, when: &str) {
     cycle.pins.iter().for_each(|&pin| _ = check_root(pin));
     update_roots(cycle.roots, check_root);
     starts::for_each(spaces.immortal.range(), check_object);
+    starts::for_each(spaces.units.range(), check_object);
     for block in spaces.blocks.all() {
         match block.kind() {
             Kind::Free | Kind::Tail => {}

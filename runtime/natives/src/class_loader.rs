@@ -16,6 +16,7 @@ static BUFFER_ADDRESS: KnownField<i64> = KnownField::new("java/nio/Buffer", "add
 /// Flags of `defineClass0`.
 const NESTMATE: i32 = 1;
 const HIDDEN: i32 = 2;
+const STRONG: i32 = 4;
 
 type Nullable = Option<Object>;
 
@@ -89,8 +90,10 @@ fn define_for_lookup(
     flags: i32,
     class_data: Nullable,
 ) -> Result<&'static Class> {
-    let hidden =
-        (flags & HIDDEN != 0).then(|| Hidden { nest_host: (flags & NESTMATE != 0).then(|| lookup.nest_host()) });
+    let hidden = (flags & HIDDEN != 0).then(|| Hidden {
+        nest_host: (flags & NESTMATE != 0).then(|| lookup.nest_host()),
+        is_weak: flags & STRONG == 0,
+    });
     let class = define(loader, name, &bytes.as_slice()[bytes.range(offset, length)?], domain, hidden)?;
     CLASS_DATA.set(class.mirror(), class_data);
     if initialize { class.initialize() } else { class.link() }.map(|()| class)

@@ -5,8 +5,11 @@ use std::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, fence};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use jaot_classfile::Mutf8;
+use jaot_vm::load::unload;
 use jaot_vm::native::Library;
-use jaot_vm::{Array, Class, Field, Object, Result, Stored, Thread, Throw, natives, string, throw};
+use jaot_vm::{
+    Array, Class, Field, Object, Result, StackFrame, Stored, Thread, Throw, natives, string, threads, throw,
+};
 
 use crate::member::field_of;
 
@@ -62,6 +65,9 @@ pub const NATIVES: Library = natives! {
         "park" => park,
         "unpark" => |_: Object, thread: Base| thread.and_then(Thread::of).into_iter().for_each(Thread::unpark),
         "getLoadAverage0" => load_average,
+    }
+    "jdk/internal/misc/ScopedMemoryAccess" {
+        "closeScope0" => await_scoped_accesses,
     }
 };
 
@@ -186,4 +192,16 @@ fn load_average(_: Object, mut averages: Array<f64>, count: i32) -> i32 {
     let averages = averages.as_mut_slice();
     // SAFETY: the call writes at most that many elements.
     unsafe { libc::getloadavg(averages.as_mut_ptr(), count.min(averages.len() as i32)) }
+}
+
+/// The session is marked as closed already, so only an access that is under way can still touch its memory.
+fn await_scoped_accesses(this: Object, _session: Object, _error: Object) -> Result<()> {
+    let is_access =
+        |frame: &StackFrame| frame.method.holder() == this.class() && frame.method.name().ends_with(b"Internal");
+    for thread in threads::live_threads()?.iter().flatten() {
+        while unload::postponed(|| threads::stack_of(thread).is_some_and(|frames| frames.iter().any(is_access))) {
+            Thread::current().blocking(std::thread::yield_now);
+        }
+    }
+    Ok(())
 }

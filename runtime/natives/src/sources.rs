@@ -52,7 +52,7 @@ fn contents(found: io::Result<Option<impl AsRef<[u8]>>>) -> Result<Option<Array<
     found.map_err(io_error)?.map(|bytes| Array::from_slice(bytes.as_ref())).transpose()
 }
 
-fn strings(names: impl IntoIterator<Item: AsRef<[u8]>, IntoIter: ExactSizeIterator>) -> Result<Array> {
+pub fn strings(names: impl IntoIterator<Item: AsRef<[u8]>, IntoIter: ExactSizeIterator>) -> Result<Array> {
     Array::collect(known::STRING.get(), names, |name| string::from_mutf8(Mutf8::from_bytes(name.as_ref())))
 }
 

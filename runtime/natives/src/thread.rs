@@ -3,6 +3,7 @@
 use std::ffi::CString;
 use std::time::Duration;
 
+use jaot_vm::load::unload;
 use jaot_vm::native::Library;
 use jaot_vm::{Array, KnownClass, Object, Result, Thread, natives, string, threads};
 
@@ -37,7 +38,10 @@ pub const NATIVES: Library = natives! {
 
 /// Null for a thread that is not alive.
 fn stack_trace(thread: Object) -> Result<Option<Object>> {
-    threads::stack_of(thread).map(|frames| stack_trace_elements(frames).map(Array::object)).transpose()
+    // The thread runs on, and may drop the classes of those frames.
+    unload::postponed(|| {
+        threads::stack_of(thread).map(|frames| stack_trace_elements(frames).map(Array::object)).transpose()
+    })
 }
 
 fn set_native_name(this: Object, name: Object) {

@@ -1,11 +1,15 @@
 //! The memory that class metadata lives in. It is at fixed addresses below 4 GiB and an image is a copy of it, so what
 //! goes in may point only to the arena and to immortal objects.
+//!
+//! Metadata that can be unloaded is in units of the heap instead; see [`Arena`].
 
 use std::marker::PhantomData;
 use std::num::NonZeroU32;
 use std::ops::{Deref, Range};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicUsize};
+
+use crate::{Class, Result, Throw, root, vm};
 
 static NEXT: AtomicUsize = AtomicUsize::new(0);
 static END: AtomicUsize = AtomicUsize::new(0);
@@ -22,32 +26,98 @@ pub(crate) fn top() -> usize {
     NEXT.load(Relaxed)
 }
 
-/// Zeroed memory, aligned to eight bytes.
+/// Zeroed memory that is never freed, aligned to eight bytes.
 pub(crate) fn reserve(size: usize) -> usize {
     let start = NEXT.fetch_add(size.next_multiple_of(8), Relaxed);
-    if start + size > END.load(Relaxed) {
-        crate::fatal("out of memory for class metadata");
-    }
-    start
+    if start + size > END.load(Relaxed) { exhausted() } else { start }
+}
+
+fn exhausted() -> ! {
+    crate::fatal("out of memory for class metadata")
 }
 
 pub fn new<T>(value: T) -> &'static T {
-    &list([value])[0]
+    Arena::PERMANENT.put(value)
 }
 
 pub fn list<T>(items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>) -> &'static [T] {
-    const { assert!(align_of::<T>() <= 8 && !std::mem::needs_drop::<T>()) };
-    let items = items.into_iter();
-    let capacity = items.len();
-    let start = reserve(size_of::<T>() * capacity) as *mut T;
-    // SAFETY: the memory is fresh, aligned, and has room for `capacity` items.
-    let length = items.take(capacity).enumerate().map(|(index, item)| unsafe { start.add(index).write(item) }).count();
-    // SAFETY: `length` items were written, and the arena is never unmapped.
-    unsafe { std::slice::from_raw_parts(start, length) }
+    Arena::PERMANENT.list(items)
 }
 
 pub fn bytes(source: &[u8]) -> &'static [u8] {
-    list(source.iter().copied())
+    Arena::PERMANENT.bytes(source)
+}
+
+/// Where metadata goes: for good, or in a unit of the heap that dies with a custom loader or a hidden class.
+///
+/// References into a unit are `'static` only as an [`crate::Object`] is: one on the stack keeps the unit alive, and any
+/// other needs something else that does. Metadata that points into another unit keeps it with a [`crate::Handle`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Arena(Option<usize>);
+
+impl Arena {
+    pub const PERMANENT: Self = Self(None);
+
+    /// A unit starts with the list of its classes. Nothing in an image can be unloaded.
+    pub(crate) fn unloadable() -> Self {
+        let start = || vm().heap.allocate_in_unit(None, size_of::<Chain<Class>>()).unwrap_or_else(|| exhausted());
+        Self((!vm().is_building).then(start))
+    }
+
+    /// # Safety
+    /// `unit` must be the first address of a unit that has not been reclaimed.
+    pub(crate) unsafe fn at(unit: usize) -> Self {
+        Self(Some(unit))
+    }
+
+    /// The arena that some metadata is in.
+    #[inline]
+    pub fn of<T>(metadata: &T) -> Self {
+        Self(jaot_heap::unit_of(std::ptr::from_ref(metadata) as usize))
+    }
+
+    pub(crate) fn classes(self) -> &'static Chain<Class> {
+        // SAFETY: zeroed memory is an empty chain.
+        self.0.map_or(&root().classes, |unit| unsafe { at(unit as u32) })
+    }
+
+    /// Zeroed memory, aligned to eight bytes.
+    pub(crate) fn reserve(self, size: usize) -> usize {
+        match self.0 {
+            None => reserve(size),
+            Some(unit) if size == 0 => unit,
+            unit => vm().heap.allocate_in_unit(unit, size).unwrap_or_else(|| exhausted()),
+        }
+    }
+
+    /// Zeroed memory for objects that never move and live as long as the arena. `format` writes their headers.
+    pub(crate) fn reserve_objects(self, size: usize, format: impl FnOnce(usize)) -> Result<usize> {
+        let start = match self.0 {
+            None => vm().heap.allocate_immortal(size, format),
+            Some(unit) => vm().heap.allocate_objects_in_unit(unit, size, format),
+        };
+        start.ok_or_else(|| Throw::out_of_memory("Metaspace"))
+    }
+
+    pub fn put<T>(self, value: T) -> &'static T {
+        &self.list([value])[0]
+    }
+
+    pub fn list<T>(self, items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>) -> &'static [T] {
+        const { assert!(align_of::<T>() <= 8 && !std::mem::needs_drop::<T>()) };
+        let items = items.into_iter();
+        let capacity = items.len();
+        let start = self.reserve(size_of::<T>() * capacity) as *mut T;
+        // SAFETY: the memory is fresh, aligned, and has room for `capacity` items.
+        let write = |(index, item)| unsafe { start.add(index).write(item) };
+        let length = items.take(capacity).enumerate().map(write).count();
+        // SAFETY: `length` items were written, and the arena is never unmapped.
+        unsafe { std::slice::from_raw_parts(start, length) }
+    }
+
+    pub fn bytes(self, source: &[u8]) -> &'static [u8] {
+        self.list(source.iter().copied())
+    }
 }
 
 /// The 32-bit address of something in the arena.
@@ -172,7 +242,7 @@ impl<T> Default for Chain<T> {
 
 impl<T> Chain<T> {
     pub fn push(&self, item: &'static T) {
-        let link = reserve(size_of::<Link<T>>());
+        let link = Arena::of(self).reserve(size_of::<Link<T>>());
         let _ = self.0.0.fetch_update(AcqRel, Acquire, |first| {
             let next = NonZeroU32::new(first).map(|address| Ptr(address, PhantomData));
             // SAFETY: the link is this call's alone until the exchange succeeds.

@@ -2,6 +2,8 @@
 
 use jaot_heap::{ImageHeap, Outcome, Request, Roots};
 
+use crate::arena::Arena;
+use crate::load::unload;
 use crate::threads::stop_the_world;
 use crate::{Class, KnownField, Object, Result, Thread, Throw, vm};
 
@@ -40,6 +42,8 @@ impl Thread {
 
     #[inline(never)]
     fn allocate_slowly(&self, clean: usize, class: &'static Class, size: usize, length: u32) -> Result<Object> {
+        // This frame may hold the only reference to a class that can be unloaded.
+        let clean = if Arena::of(class) == Arena::PERMANENT { clean } else { 0 };
         loop {
             if let Some(start) = vm().heap.allocate(&self.head.buffer, size) {
                 // SAFETY: the heap returns zeroed memory.
@@ -70,11 +74,13 @@ fn collect(thread: &Thread, clean: usize, request: Request) -> Option<Outcome> {
         let mut roots = |roots: &mut Roots| {
             if roots.wants_pins() {
                 pending_references::visit_roots(roots);
+                unload::visit_roots(roots);
                 threads.iter().for_each(|thread| thread.visit_roots(roots));
             }
         };
         // SAFETY: the world is stopped.
         let outcome = unsafe { vm().heap.collect(request, &mut roots) };
+        vm().heap.reclaim_units(unload::clean_up);
         // SAFETY: the collector returns zero or a reference object.
         pending_references::add(unsafe { Object::nullable(outcome.pending_references) });
         outcome

@@ -90,7 +90,8 @@ impl Vm {
     ) -> io::Result<()> {
         arena::open(METADATA)?;
         let place = arena::reserve(size_of::<Root>()) as *mut Root;
-        let loaders = [LoaderKind::Boot, LoaderKind::Platform, LoaderKind::Application].map(Loader::new);
+        let loaders = [LoaderKind::Boot, LoaderKind::Platform, LoaderKind::Application]
+            .map(|kind| Loader::new(kind, arena::Arena::PERMANENT));
         let root = Root {
             loaders,
             java_base: Module::new(Ptr::new(loaders[0]), Some("java.base"), false),
@@ -124,7 +125,7 @@ impl Vm {
         libraries: &'static [Library],
     ) -> io::Result<()> {
         let sealed = root().sealed.get().ok_or(io::ErrorKind::InvalidData)?;
-        arena::open(LATE_METADATA)?;
+        arena::open(LATE_METADATA.start..jaot_heap::UNIT_SPACE.start)?;
         let heap = open_heap(&options, Some(sealed.heap))?;
         // SAFETY: the linker put the table there.
         let frames = Some(unsafe { FrameTable::at(sealed.frame_table) });

@@ -5,11 +5,15 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use jaot_classfile::Mutf8;
 
-use crate::{Array, Handle, KnownField, Object, Result, known, lock, root};
+use crate::{Array, Handle, KnownClass, KnownField, KnownStatic, Object, Result, known, lock, root, vm};
 
 static VALUE: KnownField<Option<Object>> = KnownField::new("java/lang/String", "value");
 static IS_UTF16: KnownField<i8> = KnownField::new("java/lang/String", "coder");
 static HASH: KnownField<i32> = KnownField::new("java/lang/String", "hash");
+static WEAK_REFERENCE: KnownClass = KnownClass::new("java/lang/ref/WeakReference");
+static REFERENT: KnownField<Option<Object>> = KnownField::new("java/lang/ref/Reference", "referent");
+static QUEUE: KnownField<Option<Object>> = KnownField::new("java/lang/ref/Reference", "queue");
+static NO_QUEUE: KnownStatic<Option<Object>> = KnownStatic::new("java/lang/ref/ReferenceQueue", "NULL_QUEUE");
 
 static INTERNING: Mutex<()> = Mutex::new(());
 
@@ -79,6 +83,20 @@ fn hash(string: Object) -> i32 {
     HASH.get(string)
 }
 
+/// The string in an entry of the table, which is the string itself or a weak reference to it.
+fn interned(entry: Object) -> Option<Object> {
+    if entry.class() == known::STRING.get() { Some(entry) } else { REFERENT.get(entry) }
+}
+
+/// An image keeps its strings for good, and so does booting, before there are weak references.
+fn make_entry(string: Object) -> Result<Object> {
+    let Some(no_queue) = (!vm().is_building).then(|| NO_QUEUE.get()).flatten() else { return Ok(string) };
+    let reference = Object::new(WEAK_REFERENCE.get())?;
+    REFERENT.set(reference, Some(string));
+    QUEUE.set(reference, Some(no_queue));
+    Ok(reference)
+}
+
 /// The index of the string that equals `string` in an open-addressed table, or of the gap where it belongs.
 fn position(table: Array, string: Object) -> usize {
     let (wanted, (bytes, is_utf16)) = (hash(string), parts(string));
@@ -88,34 +106,43 @@ fn position(table: Array, string: Object) -> usize {
     };
     let first = (wanted as u32).wrapping_mul(0x9e37_79b9) >> (32 - table.len().ilog2());
     let mut indices = (0..table.len()).map(|step| (first as usize + step) & (table.len() - 1));
-    indices.find(|&index| table.get(index).is_none_or(is_equal)).expect("the table has a gap")
+    let ends_search = |entry| interned(entry).is_some_and(is_equal);
+    indices.find(|&index| table.get(index).is_none_or(ends_search)).expect("the table has a gap")
 }
 
 pub fn intern(string: Object) -> Result<Object> {
+    const SMALLEST_TABLE: usize = 4096;
+    let new_table = |length| Array::of_references(known::OBJECT.get(), length);
     let handle = match root().interned_strings.get() {
         Some(handle) => handle,
-        None => {
-            root().interned_strings.fill(Handle::new(Some(Array::of_references(known::STRING.get(), 4096)?.object()))?)
-        }
+        None => root().interned_strings.fill(Handle::new(Some(new_table(SMALLEST_TABLE)?.object()))?),
     };
     let current = || -> Array { handle.get().and_then(Array::cast).expect("the table of strings") };
+    let mut entry = None;
     loop {
         let interning = lock(&INTERNING);
         let (table, count) = (current(), &root().interned_count);
         let index = position(table, string);
-        if let Some(first) = table.get(index) {
+        if let Some(first) = table.get(index).and_then(interned) {
             return Ok(first);
+        } else if entry.is_none() {
+            drop(interning);
+            entry = Some(make_entry(string)?);
+            continue;
         } else if (count.load(Relaxed) as usize) < table.len() / 4 * 3 {
             count.fetch_add(1, Relaxed);
-            table.set(index, Some(string));
+            table.set(index, entry);
             return Ok(string);
         }
         drop(interning);
-        let grown = Array::of_references(known::STRING.get(), table.len() * 2)?;
+        // The table is too full for any thread to add to it meanwhile.
+        let live = || table.iter().flatten().filter_map(|entry| Some((entry, interned(entry)?)));
+        let rebuilt = new_table((live().count() * 2).next_power_of_two().max(SMALLEST_TABLE))?;
         let _interning = lock(&INTERNING);
         if current().object() == table.object() {
-            table.iter().flatten().for_each(|it| grown.set(position(grown, it), Some(it)));
-            handle.set(Some(grown.object()));
+            let copied = live().map(|(entry, string)| rebuilt.set(position(rebuilt, string), Some(entry))).count();
+            count.store(copied as u32, Relaxed);
+            handle.set(Some(rebuilt.object()));
         }
     }
 }

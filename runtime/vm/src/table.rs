@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::arena::{self, Slot, Span};
+use crate::arena::{Arena, Slot, Span};
 
 /// A hash that is the same in every process, since images hold it.
 pub fn stable_hash(bytes: &[u8]) -> u32 {
@@ -60,9 +60,9 @@ impl<T: Named> Table<T> {
         let old = self.buckets();
         if self.count.fetch_add(1, Relaxed) as usize * 2 >= old.len() {
             let empty = |_| Bucket { hash: AtomicU32::new(0), item: Slot::default() };
-            let grown = arena::list((0..(old.len() * 4).max(4)).map(empty));
+            let grown = Arena::of(self).list((0..(old.len() * 4).max(4)).map(empty));
             self.iter().for_each(|item| Self::place(grown, item));
-            self.buckets.set(arena::new(Span::new(grown)));
+            self.buckets.set(Arena::of(self).put(Span::new(grown)));
         }
         Self::place(self.buckets(), item);
         item

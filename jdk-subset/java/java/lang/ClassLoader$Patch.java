@@ -15,6 +15,9 @@ abstract class ClassLoader$Patch {
     /** The address of the loader's metadata, or zero until the VM first meets the loader. */
     private int vmLoader;
 
+    /** An object among that metadata, which keeps it from being unloaded. */
+    private Object vmAnchor;
+
     native Package definePackage(String name, Module module);
 
     private native Package original$getDefinedPackage(String name);

@@ -92,6 +92,7 @@ impl InterpreterStack {
         // What a callee has taken over is no longer the caller's.
         let mut limit = usize::MAX as *mut u64;
         for frame in self.frames() {
+            roots.keep_unit(frame.body.method.address() as usize);
             frame.for_each_reference(|register, is_certain| {
                 let slot = frame.registers.wrapping_add(register);
                 if slot < limit {

@@ -34,6 +34,12 @@ impl Class {
         format!("{self} is {}", self.whereabouts())
     }
 
+    /// Like [`Self::describe_place`], with the parent of a custom loader.
+    pub(crate) fn describe_place_and_parent(&self) -> String {
+        let parent = self.loader().describe_parent().map(|parent| format!(", parent loader {parent}"));
+        self.describe_place() + &parent.unwrap_or_default()
+    }
+
     /// The module and loader of two classes, as the end of an error message gives them.
     pub fn describe_places(&self, other: &Class) -> String {
         if self.module() == other.module() {
@@ -77,7 +83,7 @@ impl Class {
         if reads && exports {
             return Ok(());
         }
-        let (from, to) = (from.describe(), to.describe());
+        let (from, to) = (from.describe_with_identity(), to.describe_with_identity());
         let reason = match reads {
             true => format!("{to} does not export {} to {from}", package.dotted()),
             false => format!("{from} does not read {to}"),

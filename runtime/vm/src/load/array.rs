@@ -8,7 +8,7 @@ use jaot_classfile::{Kind, Mutf8, access};
 
 use super::define::{blank_class, finish_class, reserve_class};
 use super::dispatch::VirtualTable;
-use crate::arena::{self, Ptr, Span};
+use crate::arena::{Arena, Ptr, Span};
 use crate::model::{Class, Origin, State};
 use crate::{KnownClass, Result, known, root};
 
@@ -32,7 +32,7 @@ impl Class {
 
     #[cold]
     fn make_array_class(&'static self) -> Result<&'static Class> {
-        let object = known::OBJECT.get();
+        let (object, arena) = (known::OBJECT.get(), Arena::of(self));
         let parent = self.array_parent()?;
         let mut supertypes = vec![parent];
         supertypes.extend(ARRAY_INTERFACES.iter().map(KnownClass::get));
@@ -40,7 +40,7 @@ impl Class {
             supertypes.push(secondary.get().array_class()?);
         }
 
-        let name = Mutf8::from_bytes(arena::bytes(&[b"[", &self.descriptor()[..]].concat()));
+        let name = Mutf8::from_bytes(arena.bytes(&[b"[", &self.descriptor()[..]].concat()));
         let mut class = blank_class(name, Origin::Array, self.loader(), Some(object));
         let shift = self.kind().size_shift();
         class.head.shape = if self.is_primitive() { Shape::PrimitiveArray } else { Shape::ReferenceArray };
@@ -50,13 +50,14 @@ impl Class {
         class.head.component = self.address();
         class.access = self.access & access::PUBLIC | access::FINAL | access::ABSTRACT;
         class.module = self.module;
-        class.interfaces = Span::new(arena::list(ARRAY_INTERFACES.iter().map(|it| Ptr::new(it.get()))));
+        class.interfaces = Span::new(arena.list(ARRAY_INTERFACES.iter().map(|it| Ptr::new(it.get()))));
         class.vtable_length = object.vtable_length;
         class.set_state(State::Initialized);
 
         let is_secondary = usize::from(self.head.depth) == DISPLAY_DEPTH;
         let class = finish_class(
-            reserve_class(object.vtable_length),
+            arena,
+            reserve_class(arena, object.vtable_length),
             class,
             Some(parent),
             supertypes.into_iter(),
@@ -65,7 +66,7 @@ impl Class {
         VirtualTable::inherit(class, object);
         class.make_mirror(None)?;
         if self.head.array_class.compare_exchange(0, class.address(), AcqRel, Acquire).is_ok() {
-            root().classes.push(class);
+            arena.classes().push(class);
         }
         self.array_class()
     }

@@ -9,7 +9,7 @@ use jaot_classfile::{Constant, Instruction, Mutf8, reference_kind};
 
 use super::constant::{NATIVES, member_target};
 use super::{Definition, Hidden, SavedError};
-use crate::arena::{self, Ptr, Slot};
+use crate::arena::{self, Arena, Ptr, Slot};
 use crate::model::{Method, Origin};
 use crate::{Array, Handle, KnownMethod, Object, Result, Throw, args, known, string, throw};
 
@@ -43,7 +43,7 @@ impl Method {
     pub fn call_site(&'static self, offset: u32) -> &'static CallSite {
         let _publishing = crate::lock(&PUBLISHING);
         self.call_sites.iter().find(|site| u32::from(site.offset) == offset).unwrap_or_else(|| {
-            let site = arena::new(CallSite {
+            let site = Arena::of(self).put(CallSite {
                 linked: LinkedCall::default(),
                 caller: Ptr::new(self),
                 offset: offset as u16,
@@ -88,7 +88,7 @@ impl CallSite {
         }
         let definition = Definition {
             origin: Origin::CallSite(self.caller, self.offset),
-            hidden: Some(Hidden { nest_host: Some(holder.nest_host()) }),
+            hidden: Some(Hidden { nest_host: Some(holder.nest_host()), is_weak: false }),
             ..Definition::new(holder.loader(), &generated.bytes)
         };
         definition.define().ok()?.declared_method(LINK_METHOD, pool.constants().name_and_type(index).ok()?.1)
@@ -115,7 +115,7 @@ impl CallSite {
         if self.failure.get().is_none() {
             let outcome = match self.ask_jdk() {
                 Ok(linked) => Ok(linked),
-                Err(error) => Err(SavedError::of_linkage(error)?),
+                Err(error) => Err(SavedError::of_linkage(Arena::of(self), error)?),
             };
             let _publishing = crate::lock(&PUBLISHING);
             match outcome {
@@ -127,7 +127,7 @@ impl CallSite {
                 Err(failure) => self.failure.set(failure),
             }
         }
-        self.target().ok_or_else(|| self.failure.get().expect("linking failed").throw())
+        self.target().ok_or_else(|| self.failure.get().expect("linking failed").repeat())
     }
 
     fn ask_jdk(&self) -> Result<(&'static Method, &'static Handle)> {
@@ -160,7 +160,8 @@ impl CallSite {
         // SAFETY: both linkers return a resolved method.
         let method = unsafe { member_target(member_name) };
         method.holder().initialize()?;
-        Ok((method, Handle::new(appendix.get(0))?))
+        Arena::of(self).keep(method.holder())?;
+        Ok((method, Handle::within(Arena::of(self), appendix.get(0))?))
     }
 
     /// Brings the entry up to date with its method's code address.

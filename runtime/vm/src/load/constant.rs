@@ -3,6 +3,7 @@
 use jaot_classfile::{Constant, Kind, MethodDescriptor, Mutf8, reference_kind};
 
 use super::{Loader, Pool};
+use crate::arena::Arena;
 use crate::model::{Class, Method};
 use crate::{Array, Handle, KnownField, KnownMethod, Object, Result, Throw, Value, args, boxing, known, string, throw};
 
@@ -91,7 +92,7 @@ impl Pool {
     /// Where a string, method type, method handle or dynamic constant is kept. A primitive is kept boxed.
     pub(crate) fn constant_handle(&self, index: u16) -> Result<&'static Handle> {
         // SAFETY: only this function resolves constants of these kinds, and `make_constant` refuses the others.
-        unsafe { self.once(index, true, || Handle::new(self.make_constant(index)?)) }
+        unsafe { self.once(index, true, || Handle::within(Arena::of(self), self.make_constant(index)?)) }
     }
 
     fn make_constant(&self, index: u16) -> Result<Option<Object>> {

@@ -8,8 +8,8 @@ use jaot_abi::class::{ClassHead, DISPLAY_DEPTH, Shape, flag};
 use jaot_classfile::{ClassFile, FormatError, Kind, Member, MethodDescriptor, Mutf8, NEWEST_VERSION, access};
 
 use super::dispatch::{self, VirtualTable};
-use super::{Loader, LoaderKind, Pool, layout};
-use crate::arena::{self, Chain, Ptr, Slot, Span};
+use super::{Loader, LoaderKind, Pool, layout, unload};
+use crate::arena::{self, Arena, Chain, Ptr, Slot, Span};
 use crate::model::{Class, Field, Method, Origin, State, StaticLayout, traits};
 use crate::table::stable_hash;
 use crate::{Object, Result, Throw, root, throw};
@@ -19,6 +19,8 @@ use crate::{Object, Result, Throw, root, throw};
 pub struct Hidden {
     /// The host of the nest that it joins.
     pub nest_host: Option<&'static Class>,
+    /// Whether it can be unloaded before its loader is.
+    pub is_weak: bool,
 }
 
 /// A request to define a class.
@@ -40,6 +42,12 @@ thread_local! {
     static WAITING: RefCell<Vec<(&'static Loader, &'static Mutf8)>> = const { RefCell::new(Vec::new()) };
 }
 
+/// Fails if this thread is loading the supertypes of that class.
+pub(super) fn check_circularity(loader: &'static Loader, name: &Mutf8) -> Result<()> {
+    let is_waiting = !name.is_empty() && WAITING.with_borrow(|waiting| waiting.contains(&(loader, name)));
+    if is_waiting { Err(Throw::new("java/lang/ClassCircularityError", name)) } else { Ok(()) }
+}
+
 /// A member of the class file or of its patch.
 struct Declared {
     member: Member<'static>,
@@ -53,9 +61,10 @@ impl<'a> Definition<'a> {
     }
 
     pub fn define(self) -> Result<&'static Class> {
-        let file = ClassFile::parse(arena::bytes(self.bytes)).map_err(|error| self.malformed(&error))?;
+        let arena = self.arena()?;
+        let file = ClassFile::parse(arena.bytes(self.bytes)).map_err(|error| self.malformed(&error))?;
         let name = match self.name {
-            Some(wanted) if wanted != file.name && self.hidden.is_some() => Mutf8::from_bytes(arena::bytes(wanted)),
+            Some(wanted) if wanted != file.name && self.hidden.is_some() => Mutf8::from_bytes(arena.bytes(wanted)),
             Some(wanted) if wanted != file.name => {
                 return Err(Throw::new(throw::NO_CLASS_DEF_FOUND, format!("{wanted} (wrong name: {})", file.name)));
             }
@@ -65,18 +74,19 @@ impl<'a> Definition<'a> {
             self.check(&file)?;
         }
         let (superclass, interfaces) = self.load_supertypes(&file)?;
-        let class = self.build(&file, name, superclass, &interfaces)?;
+        let class = self.build(arena, &file, name, superclass, &interfaces)?;
         if !self.is_trusted() {
             class.check_supertypes()?;
         }
         if let Some(hidden) = self.hidden {
+            arena.keep(hidden.nest_host.unwrap_or(class))?;
             class.nest_host.set(hidden.nest_host.unwrap_or(class));
         }
         class.make_mirror(self.protection_domain)?;
         if self.hidden.is_none() {
-            let winner = self.loader.classes.insert(class);
+            let winner = self.loader.record(class)?;
             if winner != class && matches!(self.origin, Origin::Defined) {
-                let (loader, place) = (self.loader.describe(), winner.describe_place());
+                let (loader, place) = (self.loader.describe(), winner.describe_place_and_parent());
                 let message =
                     format!("loader {loader} attempted duplicate {} definition for {winner}. ({place})", winner.noun());
                 return Err(Throw::new(throw::LINKAGE, message));
@@ -84,8 +94,20 @@ impl<'a> Definition<'a> {
                 return Ok(winner);
             }
         }
-        root().classes.push(class);
+        arena.classes().push(class);
         Ok(class)
+    }
+
+    fn arena(&self) -> Result<Arena> {
+        match self.origin {
+            Origin::CallSite(caller, _) => Ok(Arena::of(caller.get())),
+            Origin::Defined => {
+                unload::make_room()?;
+                let is_weak = self.hidden.is_some_and(|hidden| hidden.is_weak);
+                Ok(if is_weak { Arena::unloadable() } else { Arena::of(self.loader) })
+            }
+            _ => Ok(Arena::PERMANENT),
+        }
     }
 
     fn is_trusted(&self) -> bool {
@@ -119,10 +141,9 @@ impl<'a> Definition<'a> {
     }
 
     fn load_supertypes(&self, file: &ClassFile<'static>) -> Result<(Option<&'static Class>, Vec<&'static Class>)> {
-        let key = (self.loader, file.name);
-        if self.hidden.is_none() && WAITING.with_borrow(|waiting| waiting.contains(&key)) {
-            return Err(Throw::new("java/lang/ClassCircularityError", file.name));
-        }
+        // A hidden class may well extend the class whose name is in its class file.
+        let key = (self.loader, if self.hidden.is_some() { Mutf8::new("") } else { file.name });
+        check_circularity(key.0, key.1)?;
         if WAITING.with_borrow(Vec::len) >= DEEPEST_LOADING {
             return Err(Throw::new("java/lang/StackOverflowError", format!("loading the supertypes of {}", file.name)));
         }
@@ -136,6 +157,7 @@ impl<'a> Definition<'a> {
 
     fn build(
         &self,
+        arena: Arena,
         file: &ClassFile<'static>,
         name: &'static Mutf8,
         superclass: Option<&'static Class>,
@@ -154,8 +176,8 @@ impl<'a> Definition<'a> {
             methods.iter().map(|it| Method::signature_hash(it.member.name, it.member.descriptor)).collect();
         let members = methods.iter().map(|it| &it.member).zip(hashes.iter().copied());
         let table = VirtualTable::plan(self.loader, name, file.access, superclass, members)?;
-        let this = reserve_class(table.length());
-        let pools = [Some(file), patch.as_ref()].map(|file| file.map(|file| Ptr::new(Pool::new(file, this))));
+        let this = reserve_class(arena, table.length());
+        let pools = [Some(file), patch.as_ref()].map(|file| file.map(|file| Ptr::new(Pool::new(arena, file, this))));
 
         let mut built = Vec::with_capacity(methods.len());
         for (index, Declared { member, from_patch, traits }) in methods.iter().enumerate() {
@@ -177,7 +199,7 @@ impl<'a> Definition<'a> {
                 attributes: member.attributes,
             });
         }
-        let methods = arena::list(built);
+        let methods = arena.list(built);
         methods.iter().for_each(|it| {
             it.entry.store(Entry::new(it.address(), VM_ENTRY_ADDRESS).0, std::sync::atomic::Ordering::Relaxed)
         });
@@ -197,18 +219,18 @@ impl<'a> Definition<'a> {
             .collect();
         let mut class = blank_class(name, self.origin, self.loader, superclass);
         class.static_layout = layout::place_statics(&mut fields);
-        layout::place_instance_fields(&mut class, &mut fields);
+        layout::place_instance_fields(arena, &mut class, &mut fields);
         class.access = file.access;
         class.head.flags |= if is_interface { flag::INTERFACE } else { 0 }
             | if file.access & (access::INTERFACE | access::ABSTRACT) != 0 { flag::ABSTRACT } else { 0 }
             | if self.hidden.is_some() { flag::HIDDEN } else { 0 };
-        class.interfaces = Span::new(arena::list(interfaces.iter().map(|&it| Ptr::new(it))));
+        class.interfaces = Span::new(arena.list(interfaces.iter().map(|&it| Ptr::new(it))));
         class.pool = pools[0];
-        class.fields = Span::new(arena::list(fields));
+        class.fields = Span::new(arena.list(fields));
         class.methods = Span::new(methods);
         class.vtable_length = table.length();
         let supertypes = superclass.iter().chain(interfaces).copied();
-        let class = finish_class(this, class, superclass, supertypes, is_interface);
+        let class = finish_class(arena, this, class, superclass, supertypes, is_interface);
         table.fill(class);
         Ok(class)
     }
@@ -273,10 +295,10 @@ fn merge_methods(methods: &mut Vec<Declared>, mut patch: Vec<Declared>) {
 }
 
 /// Room for a class and, below it, its virtual table. The pointer may be followed once `finish_class` has run.
-pub(super) fn reserve_class(vtable_length: u32) -> Ptr<Class> {
+pub(super) fn reserve_class(arena: Arena, vtable_length: u32) -> Ptr<Class> {
     let table_size = size_of::<Entry>() * vtable_length as usize;
     // SAFETY: nothing follows the pointer before the class is written.
-    unsafe { Ptr::promised(arena::reserve(table_size + size_of::<Class>()) + table_size) }
+    unsafe { Ptr::promised(arena.reserve(table_size + size_of::<Class>()) + table_size) }
 }
 
 /// A class with no members and no supertypes but its superclass.
@@ -318,6 +340,7 @@ pub(super) fn blank_class(
 
 /// Records the supertypes and puts the class in its place. It inherits the display of `parent`.
 pub(super) fn finish_class(
+    arena: Arena,
     this: Ptr<Class>,
     mut class: Class,
     parent: Option<&'static Class>,
@@ -346,7 +369,7 @@ pub(super) fn finish_class(
     };
     let (mut ordered, collided): (Vec<_>, Vec<_>) = secondaries.into_iter().partition(is_first_with_hash);
     ordered.extend(collided);
-    let secondaries = arena::list(ordered.into_iter().map(|(_, it)| it));
+    let secondaries = arena.list(ordered.into_iter().map(|(_, it)| it));
     class.head.secondaries = secondaries.as_ptr() as u32;
     class.secondaries = Span::new(secondaries);
     // SAFETY: `reserve_class` made room there, and no one has looked yet.
@@ -359,7 +382,8 @@ pub(crate) fn define_primitive(kind: Kind) -> &'static Class {
     let mut class = blank_class(name, Origin::Primitive(kind), Loader::boot(), None);
     class.head.flags = flag::PRIMITIVE | flag::ABSTRACT;
     class.set_state(State::Initialized);
-    let class = finish_class(reserve_class(0), class, None, std::iter::empty(), false);
+    let arena = Arena::PERMANENT;
+    let class = finish_class(arena, reserve_class(arena, 0), class, None, std::iter::empty(), false);
     root().classes.push(class);
     class
 }

@@ -8,8 +8,9 @@ use jaot_abi::class::InterfaceSlot;
 use jaot_classfile::{Member, Mutf8, access};
 
 use super::Loader;
+use crate::arena::Arena;
 use crate::model::{Class, Method};
-use crate::{Result, Throw, arena, root, throw};
+use crate::{Result, Throw, root, throw};
 
 /// A virtual table, planned before its class exists. It has the methods that classes declare; those that only an
 /// interface declares are found through the interface table.
@@ -170,7 +171,7 @@ impl Class {
         if wanted * 2 <= slots.len() && !(collides && slots.len() < wanted * 8) {
             return place(slots, declared, selected.entry());
         }
-        let grown = arena::list((0..slots.len() * 2).map(|_| InterfaceSlot::default()));
+        let grown = Arena::of(self).list((0..slots.len() * 2).map(|_| InterfaceSlot::default()));
         for slot in occupied {
             // SAFETY: a key is a method's address.
             place(grown, unsafe { Method::at(slot.key.load(Relaxed)) }, Entry(slot.entry.load(Relaxed)));

@@ -3,6 +3,7 @@
 use std::sync::{Condvar, Mutex};
 
 use super::SavedError;
+use crate::arena::Arena;
 use crate::model::{Class, State};
 use crate::{KnownClass, KnownMethod, Object, Result, Thread, Throw, args, call, lock, throw};
 
@@ -100,7 +101,9 @@ impl Class {
 
     /// Keeps a summary of `exception` for later attempts, and returns what the first attempt throws.
     fn fail(&self, exception: Object) -> Throw {
-        if let Ok(summary) = SUMMARIZE.call::<Object>(args![exception]).and_then(|it| SavedError::new(it.into())) {
+        if let Ok(summary) =
+            SUMMARIZE.call::<Object>(args![exception]).and_then(|it| SavedError::new(Arena::of(self), it.into()))
+        {
             self.failure.set(summary);
         }
         if exception.is_instance_of(ERROR.get()) {

@@ -6,7 +6,7 @@ use jaot_abi::class::Shape;
 use jaot_abi::object::{ALIGNMENT, HEADER_SIZE, REFERENCE_SIZE, array_base, array_size};
 use jaot_classfile::Kind;
 
-use crate::arena;
+use crate::arena::Arena;
 use crate::model::{Class, Field, StaticLayout};
 
 /// Gives offsets from `end` on to the fields, largest first, and returns the new end.
@@ -45,7 +45,7 @@ impl StaticLayout {
 }
 
 /// Also sets the class's size, shape and reference map.
-pub(super) fn place_instance_fields(class: &mut Class, fields: &mut [Field]) {
+pub(super) fn place_instance_fields(arena: Arena, class: &mut Class, fields: &mut [Field]) {
     let parent = class.superclass();
     let start = parent.map_or(HEADER_SIZE as u32, |parent| parent.fields_end);
     class.fields_end = pack(fields.iter_mut().filter(|field| !field.is_static()).collect(), start);
@@ -72,5 +72,5 @@ pub(super) fn place_instance_fields(class: &mut Class, fields: &mut [Field]) {
         references.map(|field| field.offset).partition(|&offset| (offset as usize) < 64 * REFERENCE_SIZE);
     class.head.reference_bits = near.iter().fold(0, |bits, offset| bits | 1 << (*offset as usize / REFERENCE_SIZE));
     class.head.far_reference_count = far.len() as u32;
-    class.head.far_references = arena::list(far).as_ptr() as u32;
+    class.head.far_references = arena.list(far).as_ptr() as u32;
 }

@@ -62,6 +62,7 @@ impl Class {
                 }
             })?;
         }
+        self.constrain_overrides()?;
         let _ = self.head.state.compare_exchange(State::Loaded as u8, State::Linked as u8, AcqRel, Acquire);
         Ok(())
     }

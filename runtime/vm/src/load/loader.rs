@@ -7,13 +7,18 @@ use std::borrow::Cow;
 
 use jaot_classfile::{Kind, Mutf8, descriptor};
 
-use super::Definition;
-use crate::arena::{self, Ptr, Slot};
+use super::define::check_circularity;
+use super::{Definition, unload};
+use crate::arena::{Arena, Ptr, Slot};
 use crate::model::{Class, Module, Origin, Package, address_identity};
 use crate::table::Table;
+use crate::threads::monitor;
 use crate::{Handle, KnownClass, KnownField, KnownMethod, Object, Result, Throw, args, root, string, throw, vm};
 
 static VM_LOADER: KnownField<i32> = KnownField::new("java/lang/ClassLoader", "vmLoader");
+static VM_ANCHOR: KnownField<Option<Object>> = KnownField::new("java/lang/ClassLoader", "vmAnchor");
+static PARENT: KnownField<Option<Object>> = KnownField::new("java/lang/ClassLoader", "parent");
+static PARALLEL_LOCKS: KnownField<Option<Object>> = KnownField::new("java/lang/ClassLoader", "parallelLockMap");
 static NAME_AND_ID: KnownField<Option<Object>> = KnownField::new("java/lang/ClassLoader", "nameAndId");
 static LOAD_CLASS: KnownMethod =
     KnownMethod::new("java/lang/ClassLoader", "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;");
@@ -40,10 +45,10 @@ pub struct Loader {
 address_identity!(Loader);
 
 impl Loader {
-    pub(crate) fn new(kind: LoaderKind) -> &'static Self {
+    pub(crate) fn new(kind: LoaderKind, arena: Arena) -> &'static Self {
         let (classes, packages) = (Table::default(), Table::default());
         let loader =
-            arena::new(Self { kind, object: Slot::default(), unnamed_module: Slot::default(), classes, packages });
+            arena.put(Self { kind, object: Slot::default(), unnamed_module: Slot::default(), classes, packages });
         loader.unnamed_module.set(Module::new(Ptr::new(loader), None, true));
         loader
     }
@@ -64,17 +69,27 @@ impl Loader {
     pub fn of(object: Option<Object>) -> Result<&'static Self> {
         let Some(object) = object else { return Ok(Self::boot()) };
         if VM_LOADER.get(object) == 0 {
-            let loader = match &**object.class().name() {
-                _ if !object.class().loader().is_boot() => Self::new(LoaderKind::Custom),
-                b"jdk/internal/loader/ClassLoaders$PlatformClassLoader" => Self::platform(),
-                b"jdk/internal/loader/ClassLoaders$AppClassLoader" => Self::application(),
-                _ => Self::new(LoaderKind::Custom),
-            };
-            loader.object.set(Handle::new(Some(object))?);
-            VM_LOADER.fill(object, loader.address() as i32);
+            Self::meet(object)?;
         }
         // SAFETY: the field is written only above.
         Ok(unsafe { Self::at(VM_LOADER.get(object) as u32) })
+    }
+
+    #[cold]
+    fn meet(object: Object) -> Result<()> {
+        let loader = match (object.class().loader().is_boot(), &**object.class().name()) {
+            (true, b"jdk/internal/loader/ClassLoaders$PlatformClassLoader") => Self::platform(),
+            (true, b"jdk/internal/loader/ClassLoaders$AppClassLoader") => Self::application(),
+            _ => unload::make_room().map(|()| Self::new(LoaderKind::Custom, Arena::unloadable()))?,
+        };
+        let arena = Arena::of(loader);
+        loader.object.set(Handle::within(arena, Some(object))?);
+        let anchor = arena.object_cell()?;
+        VM_LOADER.fill(object, loader.address() as i32);
+        if VM_LOADER.get(object) == loader.address() as i32 {
+            VM_ANCHOR.set(object, Some(anchor.object()));
+        }
+        Ok(())
     }
 
     pub fn object(&self) -> Option<Object> {
@@ -100,8 +115,11 @@ impl Loader {
 
     /// As error messages name it.
     pub fn describe(&self) -> String {
-        let name = self.object().and_then(|object| NAME_AND_ID.get(object));
-        name.map_or_else(|| "'bootstrap'".to_owned(), string::to_rust)
+        describe(self.object())
+    }
+
+    pub(super) fn describe_parent(&self) -> Option<String> {
+        self.object().filter(|_| self.kind == LoaderKind::Custom).map(|object| describe(PARENT.get(object)))
     }
 
     /// A class that this loader has been recorded for, without loading anything.
@@ -141,9 +159,10 @@ impl Loader {
         if let Some(class) = self.loaded(name) {
             return Ok(Some(class));
         }
+        check_circularity(self, name)?;
         match self.kind {
             _ if name.starts_with(b"[") => self.find_array(name),
-            LoaderKind::Custom => self.ask_java(name),
+            LoaderKind::Custom => self.ask_java_in_turn(name),
             _ => self.find_built_in(name),
         }
     }
@@ -161,11 +180,22 @@ impl Loader {
         component.map(Class::array_class).transpose()
     }
 
+    /// A loader that is not parallel capable may count on being locked.
+    fn ask_java_in_turn(&'static self, name: &Mutf8) -> Result<Option<&'static Class>> {
+        let Some(object) = self.object().filter(|&object| PARALLEL_LOCKS.get(object).is_none()) else {
+            return self.ask_java(name);
+        };
+        let thread = crate::Thread::current();
+        monitor::enter(thread, object);
+        let outcome = self.loaded(name).map_or_else(|| self.ask_java(name), |class| Ok(Some(class)));
+        monitor::exit(thread, object).and(outcome)
+    }
+
     fn ask_java(&'static self, name: &Mutf8) -> Result<Option<&'static Class>> {
         let dotted = name.utf16().map(|unit| if unit == u16::from(b'/') { u16::from(b'.') } else { unit });
         let mirror: Option<Object> = LOAD_CLASS.call(args![self.object(), string::from_utf16(dotted)?])?;
         let class = mirror.map(Class::of_mirror).filter(|class| class.name() == name && !class.is_hidden());
-        Ok(class.map(|class| self.classes.insert(class)))
+        class.map(|class| self.record(class)).transpose()
     }
 
     fn find_built_in(&'static self, name: &Mutf8) -> Result<Option<&'static Class>> {
@@ -210,6 +240,10 @@ fn find_in_module(module: &Module, module_name: &str, name: &Mutf8) -> Result<Op
         return Err(Throw::new(throw::NO_CLASS_DEF_FOUND, advice));
     }
     bytes.map(|bytes| module.loader().define_found(name, &bytes, Origin::Jdk)).transpose()
+}
+
+fn describe(loader: Option<Object>) -> String {
+    loader.and_then(|object| NAME_AND_ID.get(object)).map_or_else(|| "'bootstrap'".to_owned(), string::to_rust)
 }
 
 fn dimensions(name: &Mutf8) -> usize {

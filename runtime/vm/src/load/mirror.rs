@@ -4,8 +4,9 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use jaot_classfile::{Kind, access};
 
+use crate::arena::Arena;
 use crate::model::Class;
-use crate::{KnownField, Object, Result, Throw, known, root, vm};
+use crate::{KnownField, Object, Result, known, root};
 
 const CLASS: &str = "java/lang/Class";
 static CLASS_LOADER: KnownField<Option<Object>> = KnownField::new(CLASS, "classLoader");
@@ -47,8 +48,7 @@ impl Class {
             }
         };
         let size = mirror_size + layout.references_size() + layout.words_size();
-        let start =
-            vm().heap.allocate_immortal(size, write_headers).ok_or_else(|| Throw::out_of_memory("Metaspace"))?;
+        let start = Arena::of(self).reserve_objects(size, write_headers)?;
         // SAFETY: its header was just written.
         let mirror = unsafe { Object::at(start) };
         self.statics.store((start + mirror_size) as u32, Relaxed);

@@ -4,6 +4,7 @@ mod access;
 mod array;
 mod call_site;
 mod constant;
+mod constraints;
 mod define;
 mod dispatch;
 mod initialize;
@@ -13,6 +14,7 @@ mod loader;
 mod lookup;
 mod mirror;
 mod pool;
+pub mod unload;
 
 pub use call_site::CallSite;
 pub use constant::{member_target, method_type, set_member_target};

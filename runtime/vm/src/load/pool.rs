@@ -6,12 +6,13 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire};
 use jaot_classfile::instruction::Invoke;
 use jaot_classfile::{Attributes, ClassFile, ConstantPool, InnerClass, Mutf8};
 
-use super::LoaderKind;
-use crate::arena::{self, Ptr, Span};
+use crate::arena::{self, Arena, Ptr, Span};
 use crate::model::{Class, Field, Method, Origin};
-use crate::{Handle, KnownClass, Result, Throw, throw};
+use crate::{Handle, KnownClass, KnownMethod, Object, Result, Throw, args, throw, vm};
 
 static LINKAGE_ERROR: KnownClass = KnownClass::new(throw::LINKAGE);
+static FILL_IN_STACK_TRACE: KnownMethod =
+    KnownMethod::new("java/lang/Throwable", "fillInStackTrace", "()Ljava/lang/Throwable;");
 
 /// What is left of a class file once its class is defined.
 pub struct Pool {
@@ -31,17 +32,23 @@ pub struct Pool {
 pub struct SavedError(&'static Handle);
 
 impl SavedError {
-    pub(super) fn new(error: Throw) -> Result<&'static Self> {
-        Ok(arena::new(Self(Handle::new(Some(error.into_object()))?)))
+    pub(super) fn new(arena: Arena, error: Throw) -> Result<&'static Self> {
+        Ok(arena.put(Self(Handle::within(arena, Some(error.into_object()))?)))
     }
 
     /// Keeps `error` if it is a `LinkageError`, and otherwise passes it on.
-    pub(super) fn of_linkage(error: Throw) -> Result<&'static Self> {
-        if error.is_instance_of(LINKAGE_ERROR.get()) { Self::new(error) } else { Err(error) }
+    pub(super) fn of_linkage(arena: Arena, error: Throw) -> Result<&'static Self> {
+        if error.is_instance_of(LINKAGE_ERROR.get()) { Self::new(arena, error) } else { Err(error) }
     }
 
     pub(super) fn throw(&self) -> Throw {
         Throw::from(self.0.get().expect("a saved exception"))
+    }
+
+    /// A copy with the current stack trace.
+    pub(super) fn repeat(&self) -> Throw {
+        let copy = self.throw().into_object().duplicate();
+        copy.and_then(|copy| FILL_IN_STACK_TRACE.call::<Object>(args![copy])).map_or_else(|error| error, Throw::from)
     }
 }
 
@@ -78,15 +85,15 @@ fn incompatible<T>(message: String) -> Result<T> {
 }
 
 impl Pool {
-    pub(super) fn new(file: &ClassFile<'static>, holder: Ptr<Class>) -> &'static Self {
-        arena::new(Self {
+    pub(super) fn new(arena: Arena, file: &ClassFile<'static>, holder: Ptr<Class>) -> &'static Self {
+        arena.put(Self {
             major_version: file.major_version,
             minor_version: file.minor_version,
             this_class: file.this_class,
             holder,
             bytes: Span::new(file.bytes),
-            offsets: Span::new(arena::list(file.constant_offsets.iter().copied())),
-            resolved: Span::new(arena::list(file.constant_offsets.iter().map(|_| AtomicU32::new(0)))),
+            offsets: Span::new(arena.list(file.constant_offsets.iter().copied())),
+            resolved: Span::new(arena.list(file.constant_offsets.iter().map(|_| AtomicU32::new(0)))),
             attributes: file.attributes,
         })
     }
@@ -102,6 +109,15 @@ impl Pool {
     #[inline]
     pub fn constants(&self) -> ConstantPool<'static, 'static> {
         ConstantPool::new(self.bytes.get(), self.offsets.get())
+    }
+
+    /// The tag of a constant, or zero for the second half of a wide one.
+    pub fn tag(&self, index: u16) -> u8 {
+        self.offsets
+            .get()
+            .get(usize::from(index))
+            .filter(|&&offset| offset != 0)
+            .map_or(0, |&it| self.class_file()[it as usize])
     }
 
     /// One of the class's attributes.
@@ -144,14 +160,14 @@ impl Pool {
         if address == 0 {
             let outcome = match resolve() {
                 Ok(value) => arena::address(value),
-                Err(error) if keeps_errors => arena::address(SavedError::of_linkage(error)?) | 1,
+                Err(error) if keeps_errors => arena::address(SavedError::of_linkage(Arena::of(self), error)?) | 1,
                 Err(error) => return Err(error),
             };
             address = slot.compare_exchange(0, outcome, AcqRel, Acquire).map_or_else(|first| first, |_| outcome);
         }
         // SAFETY: the address was stored above, by a call with the same `T`.
         unsafe {
-            if address & 1 == 0 { Ok(arena::at(address)) } else { Err(arena::at::<SavedError>(address - 1).throw()) }
+            if address & 1 == 0 { Ok(arena::at(address)) } else { Err(arena::at::<SavedError>(address - 1).repeat()) }
         }
     }
 
@@ -168,8 +184,8 @@ impl Pool {
             holder.check_class_access(class)?;
             Ok(class)
         };
-        // SAFETY: the constant is a class. The built-in loaders fail the same way each time unasked.
-        unsafe { self.once(index, holder.loader().kind == LoaderKind::Custom, resolve) }
+        // SAFETY: the constant is a class. The builder cannot make exceptions, and a run finds the failure again.
+        unsafe { self.once(index, !vm().is_building, resolve) }
     }
 
     /// The class of a `new` instruction. The caller initialises it.
@@ -185,6 +201,7 @@ impl Pool {
             let named = self.class(member.class_index)?;
             let field = named.resolve_field(member.name, member.descriptor)?;
             self.holder().check_field_access(named, field)?;
+            self.holder().constrain_field(field)?;
             Ok(field)
         };
         // SAFETY: verified code uses only field references as fields.
@@ -208,6 +225,7 @@ impl Pool {
             }
             let method = named.resolve_method(member.name, member.descriptor)?;
             self.holder().check_method_access(named, method)?;
+            self.holder().constrain_call(named, method)?;
             Ok(method)
         };
         // SAFETY: verified code uses only method references as methods.

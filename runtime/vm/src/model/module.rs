@@ -1,28 +1,41 @@
 //! Modules and packages, as far as loading and access checks need them. The JDK's `Module` keeps the VM informed.
 
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use jaot_classfile::Mutf8;
 
 use super::{Class, address_identity};
-use crate::arena::{self, Chain, Ptr, Slot};
-use crate::load::Loader;
+use crate::arena::{Arena, Chain, Ptr, Slot};
+use crate::load::{Loader, LoaderKind};
 use crate::table::Named;
-use crate::{Handle, KnownField, Object, Result, root};
+use crate::{Handle, KnownField, Object, Result, Throw, root, throw};
 
 static VM_MODULE: KnownField<i32> = KnownField::new("java/lang/Module", "vmModule");
 static MODULE_LOADER: KnownField<Option<Object>> = KnownField::new("java/lang/Module", "loader");
 static UNNAMED_MODULE: KnownField<Option<Object>> = KnownField::new("java/lang/ClassLoader", "unnamedModule");
 
+/// Names a module without keeping it from being unloaded. Unlike its address, it is never used again.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Serial(u64);
+
+impl Serial {
+    fn next(arena: Arena) -> Self {
+        static UNLOADABLE: AtomicU64 = AtomicU64::new(1 << 32);
+        // The address of a permanent allocation is unique in an image too.
+        Self(if arena == Arena::PERMANENT { arena.reserve(1) as u64 } else { UNLOADABLE.fetch_add(1, Relaxed) })
+    }
+}
+
 pub struct Module {
     /// `None` for a loader's unnamed module.
     pub name: Option<&'static str>,
     version: Slot<&'static str>,
+    serial: Serial,
     is_open: bool,
     loader: Ptr<Loader>,
     object: Slot<Handle>,
-    reads: Chain<Module>,
+    reads: Chain<Serial>,
     reads_all_unnamed: AtomicBool,
 }
 
@@ -33,7 +46,7 @@ pub struct Package {
     module: Ptr<Module>,
     exported_to_all: AtomicBool,
     exported_to_all_unnamed: AtomicBool,
-    exported_to: Chain<Module>,
+    exported_to: Chain<Serial>,
 }
 
 impl Named for Package {
@@ -42,14 +55,46 @@ impl Named for Package {
     }
 }
 
-fn keep(text: &str) -> &'static str {
-    std::str::from_utf8(arena::bytes(text.as_bytes())).expect("a copy of a string")
+fn keep(arena: Arena, text: &str) -> &'static str {
+    std::str::from_utf8(arena.bytes(text.as_bytes())).expect("a copy of a string")
+}
+
+/// A loader has each module and each package once.
+fn check_definition(loader: &Loader, name: &str, packages: &[Vec<u8>]) -> Result<()> {
+    let taken = |message: String| Err(Throw::new("java/lang/IllegalStateException", message));
+    if loader.kind == LoaderKind::Custom {
+        if let Some(package) = packages.iter().find(|it| *it == b"java" || it.starts_with(b"java/")) {
+            let (loader, package) = (loader.describe(), Mutf8::from_bytes(package).dotted());
+            let message =
+                format!("Class loader (instance of): {loader} tried to define prohibited package name: {package}");
+            return Err(Throw::new(throw::ILLEGAL_ARGUMENT, message));
+        }
+        if loader.packages.iter().any(|package| package.module().name == Some(name)) {
+            return taken(format!("Module {name} is already defined"));
+        }
+    }
+    if let Some(package) = packages.iter().find_map(|package| loader.packages.get(package)) {
+        let (package, other) = (package.name(), package.module().name.unwrap_or_default());
+        return taken(format!(
+            "Package {package} for module {name} is already in another module, {other}, defined to the class loader"
+        ));
+    }
+    let mut unnamed = loader.loaded_classes().filter(|class| class.module() == loader.unnamed_module());
+    match unnamed.find(|class| packages.iter().any(|package| **class.name().package() == **package)) {
+        Some(class) => taken(format!(
+            "Package {} for module {name} is already in the unnamed module defined to the class loader",
+            class.name().package()
+        )),
+        None => Ok(()),
+    }
 }
 
 impl Module {
     pub(crate) fn new(loader: Ptr<Loader>, name: Option<&str>, is_open: bool) -> &'static Self {
-        arena::new(Self {
-            name: name.map(keep),
+        let arena = Arena::of(loader.get());
+        arena.put(Self {
+            name: name.map(|name| keep(arena, name)),
+            serial: Serial::next(arena),
             version: Slot::default(),
             is_open,
             loader,
@@ -69,13 +114,17 @@ impl Module {
     ) -> Result<()> {
         let loader = Loader::of(MODULE_LOADER.get(object))?;
         let is_base = loader.is_boot() && name == "java.base";
+        if !is_base {
+            check_definition(loader, name, packages)?;
+        }
+        let arena = Arena::of(loader);
         let module = if is_base { root().java_base } else { Self::new(Ptr::new(loader), Some(name), is_open) };
-        version.into_iter().for_each(|version| module.version.set(arena::new(keep(version))));
+        version.into_iter().for_each(|version| module.version.set(arena.put(keep(arena, version))));
         module.attach(object)?;
         VM_MODULE.set(object, module.address() as i32);
         for name in packages {
-            loader.packages.insert(arena::new(Package {
-                name: arena::bytes(name),
+            loader.packages.insert(arena.put(Package {
+                name: arena.bytes(name),
                 module: Ptr::new(module),
                 exported_to_all: AtomicBool::new(false),
                 exported_to_all_unnamed: AtomicBool::new(false),
@@ -91,7 +140,7 @@ impl Module {
 
     /// Sets the `java.lang.Module` that stands for this module.
     pub fn attach(&self, object: Object) -> Result<()> {
-        self.object.set(Handle::new(Some(object))?);
+        self.object.set(Handle::within(Arena::of(self), Some(object))?);
         Ok(())
     }
 
@@ -118,7 +167,7 @@ impl Module {
     /// `None` stands for all unnamed modules.
     pub fn add_reads(&self, other: Option<&'static Module>) {
         match other {
-            Some(other) => self.reads.push(other),
+            Some(other) => self.reads.push(Arena::of(self).put(other.serial)),
             None => self.reads_all_unnamed.store(true, Relaxed),
         }
     }
@@ -128,7 +177,7 @@ impl Module {
             || self == other
             || other == root().java_base
             || other.name.is_none() && self.reads_all_unnamed.load(Relaxed)
-            || self.reads.iter().any(|read| read == other)
+            || self.reads.iter().any(|&read| read == other.serial)
     }
 
     pub fn package(&self, name: &[u8]) -> Option<&'static Package> {
@@ -142,13 +191,21 @@ impl Module {
             || self.package(package).is_some_and(|package| {
                 package.exported_to_all.load(Relaxed)
                     || reader.name.is_none() && package.exported_to_all_unnamed.load(Relaxed)
-                    || package.exported_to.iter().any(|target| target == reader)
+                    || package.exported_to.iter().any(|&target| target == reader.serial)
             })
     }
 
     /// As error messages name it.
     pub fn describe(&self) -> String {
         self.name.map_or_else(|| "unnamed module".to_owned(), |name| format!("module {name}"))
+    }
+
+    /// As the errors of access between modules name it. The builder's threads have no identity hashes to give.
+    pub(crate) fn describe_with_identity(&self) -> String {
+        match self.object().filter(|_| self.name.is_none() && !crate::vm().is_building) {
+            Some(object) => format!("unnamed module @{:#x}", object.identity_hash()),
+            None => self.describe(),
+        }
     }
 }
 
@@ -162,7 +219,7 @@ impl Package {
     }
 
     pub fn export_to(&self, module: &'static Module) {
-        self.exported_to.push(module);
+        self.exported_to.push(Arena::of(self).put(module.serial));
     }
 
     pub fn export_to_all(&self) {
