@@ -35,7 +35,7 @@ pub struct Symbol {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum SymbolKind {
     /// Metadata or an immortal object, below 2 GiB. A method's name stands for its metadata.
-    /// Two symbols may have one address.
+    /// Two symbols have one address only if it is that of a string or its bytes.
     Data,
     /// The code of the method with this name.
     Code,

@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 use super::thread_access;
 use crate::passes::renumber;
 use crate::{
-    Block, BlockId, Builder, Callee, Edge, Exit, Function, Graph, JavaOp, Lowered, MethodId, Named, Node, Op, Scope,
-    Site, SiteId, Symbol, SymbolId, Type, Value, Values, World,
+    Block, BlockId, Builder, Callee, Edge, Exit, Function, Graph, JavaOp, Lowered, MethodId, Named, Node, ObjectId, Op,
+    Scope, Site, SiteId, Symbol, SymbolId, Type, Value, Values, World,
 };
 
 pub fn finish(mut graph: Graph, world: &dyn World, method: MethodId) -> Lowered {
@@ -24,6 +24,7 @@ pub fn finish(mut graph: Graph, world: &dyn World, method: MethodId) -> Lowered 
         nodes: Vec::new(),
         values: vec![None; graph.nodes.len()],
         symbols: Vec::new(),
+        objects: Vec::new(),
         symbol_ids: FxHashMap::default(),
         sites: Vec::new(),
     };
@@ -138,6 +139,7 @@ struct Export<'a> {
     nodes: Vec<Node>,
     values: Vec<Option<Value>>,
     symbols: Vec<Symbol>,
+    objects: Vec<ObjectId>,
     symbol_ids: FxHashMap<SymbolId, SymbolId>,
     sites: Vec<Site>,
 }
@@ -158,7 +160,7 @@ impl Export<'_> {
         let node = &self.graph[value];
         let mut args: Values = node.args.iter().map(|&arg| self.value(arg)).collect();
         let op = match node.op {
-            Op::Java(JavaOp::Object(object)) => Op::Address(self.named(Named::Object(object))),
+            Op::Java(JavaOp::Object(object)) => Op::Address(self.object(object)),
             Op::Java(JavaOp::Class(class)) => Op::Address(self.named(Named::Class(class))),
             Op::Java(JavaOp::Method(method)) => Op::Address(self.named(Named::Method(method))),
             Op::Java(JavaOp::Deoptimize(state)) => {
@@ -177,6 +179,13 @@ impl Export<'_> {
         };
         self.nodes.push(Node { op, ty: node.ty, args });
         *self.values[value.index()].insert(Value(self.nodes.len() as u32 - 1))
+    }
+
+    /// An object that is reached in two ways gets one symbol, since LLVM takes different symbols not to overlap.
+    fn object(&mut self, object: ObjectId) -> SymbolId {
+        let earlier = self.objects.iter().copied().find(|&other| self.world.same_object(object, other) == Some(true));
+        self.objects.extend(earlier.is_none().then_some(object));
+        self.named(Named::Object(earlier.unwrap_or(object)))
     }
 
     fn named(&mut self, named: Named) -> SymbolId {
