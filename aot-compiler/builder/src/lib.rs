@@ -12,8 +12,8 @@ mod reflection;
 use std::collections::BTreeSet;
 
 use jaot_classfile::Instruction;
-use jaot_code::{Cache, CodeArea, Image, Key, LayoutError, Symbol};
-use jaot_frontend::{Options, Resolved, UnknownSymbol, class_symbol, resolve_symbol};
+use jaot_code::{Cache, Caller, CodeArea, Image, Key, LayoutError, Reason, Symbol};
+use jaot_frontend::{Options, Resolved, UnknownSymbol, class_symbol, method_symbol, resolve_symbol};
 use jaot_launcher::image::Booted;
 use jaot_sources::InstalledSources;
 use jaot_vm::{Class, Method, Origin, compiler};
@@ -21,7 +21,7 @@ use rustc_hash::FxHashMap;
 
 use crate::compile::{Code, Compiler, Unit};
 use crate::explore::Explorer;
-use crate::reach::{Cause, Distance};
+use crate::reach::{Cause, Distance, Reachability};
 use crate::reflection::ClassPathScan;
 
 /// The VM calls its entry points in most runs, but few of them often.
@@ -48,6 +48,7 @@ pub enum Error {
 pub struct Compilation {
     units: Vec<Unit>,
     code: Code,
+    reachability: Reachability,
     /// The classes that the class path's code needs on the way from `main`, without reflection.
     pub needed_classes: BTreeSet<Vec<u8>>,
 }
@@ -56,6 +57,7 @@ pub struct Compilation {
 pub struct Assembled {
     pub code: CodeArea,
     pub image: Image<'static>,
+    pub reasons: Vec<Reason>,
     /// The methods of the image's classes that have bytecode and no code.
     pub interpreted: usize,
 }
@@ -91,10 +93,10 @@ pub fn compile(
 
     scan.whole.iter().for_each(|class| explorer.reflect(class, class.methods()));
     explorer.explore_reflection(scan.named_in_resources);
-    let mut units = explorer.units;
+    let Explorer { mut units, reachability, .. } = explorer;
     let code = compiler.finish();
     units.retain(|unit| code.by_key[&unit.code].is_some());
-    Ok(Compilation { units, code, needed_classes })
+    Ok(Compilation { units, code, reachability, needed_classes })
 }
 
 fn classes_needed_by(method: &'static Method) -> impl Iterator<Item = Vec<u8>> {
@@ -149,7 +151,24 @@ impl Compilation {
         let image = Image { heap: frozen.heap(), metadata: frozen.seal(entries, code.frame_table()) };
         let methods = compiler::classes().flat_map(Class::methods);
         let interpreted = methods.filter(|it| !it.is_compiled() && !it.is_abstract() && !it.is_native()).count();
-        Ok(Assembled { code, image, interpreted })
+        Ok(Assembled { code, image, reasons: self.reasons(), interpreted })
+    }
+
+    fn reasons(&self) -> Vec<Reason> {
+        let indices: FxHashMap<_, _> = self.units.iter().map(|unit| unit.method).zip(0..).collect();
+        let caller = |method| {
+            indices
+                .get(method)
+                .map_or_else(|| Caller::Interpreted(method_symbol(method)), |&index| Caller::Compiled(index))
+        };
+        let reason = |unit: &Unit| match self.reachability.cause(unit.method) {
+            Cause::EntryPoint => Reason::EntryPoint,
+            Cause::Reflection => Reason::Reflection,
+            Cause::Callback => Reason::Callback,
+            Cause::Call(method) => Reason::Call(caller(method)),
+            Cause::VirtualCall(method) => Reason::VirtualCall(caller(method)),
+        };
+        self.units.iter().map(reason).collect()
     }
 }
 

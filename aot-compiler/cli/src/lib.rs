@@ -16,6 +16,8 @@ use std::{env, io};
 
 use anyhow::{Context, Result, ensure};
 
+pub const ELF_MAGIC: [u8; 4] = *b"\x7fELF";
+
 /// Prints the error, if there is one.
 pub fn exit_code(outcome: Result<ExitCode>) -> ExitCode {
     outcome.unwrap_or_else(|error| {

@@ -7,7 +7,7 @@ use object::write::{Object, Relocation, Symbol, SymbolSection};
 use object::{BinaryFormat, Endianness, RelocationFlags, SectionKind, SymbolFlags, SymbolKind, SymbolScope};
 use rustc_hash::FxHashMap;
 
-use crate::{CodeArea, x86_64};
+use crate::{CodeArea, Provenance, x86_64};
 
 /// The state of a booted VM.
 #[derive(Clone, Copy)]
@@ -18,11 +18,21 @@ pub struct Image<'a> {
     pub metadata: &'a [u8],
 }
 
-/// The name and the address of each section, in rising order.
+/// What a build adds to the runtime.
+pub struct Contents<'a> {
+    pub code: CodeArea,
+    pub image: Image<'a>,
+    pub provenance: Provenance,
+}
+
+pub const PROVENANCE_SECTION: &str = ".jaot.provenance";
+
+/// The name and the address of each loaded section, in rising order.
 pub const SECTIONS: [(&str, usize); 3] =
     [(".jaot.code", CODE.start), (".jaot.heap", IMMORTAL.start), (".jaot.metadata", METADATA.start)];
 
-pub fn write_object(code: &CodeArea, image: Image<'_>, out: impl Write) -> Result<(), Box<dyn std::error::Error>> {
+pub fn write_object(contents: &Contents<'_>, out: impl Write) -> Result<(), Box<dyn std::error::Error>> {
+    let Contents { code, image, provenance } = contents;
     let mut object = Object::new(BinaryFormat::Elf, x86_64::ARCHITECTURE, Endianness::Little);
     let mut add_section = |index: usize, kind, bytes| {
         let section = object.add_section(Vec::new(), SECTIONS[index].0.into(), kind);
@@ -32,6 +42,8 @@ pub fn write_object(code: &CodeArea, image: Image<'_>, out: impl Write) -> Resul
     let text = add_section(0, SectionKind::Text, code.bytes());
     add_section(1, SectionKind::Data, image.heap);
     add_section(2, SectionKind::Data, image.metadata);
+    let section = object.add_section(Vec::new(), PROVENANCE_SECTION.into(), SectionKind::Other);
+    object.set_section_data(section, postcard::to_allocvec(provenance).expect("plain data"), 1);
 
     for placed in code.methods().iter().chain(code.stubs()) {
         object.add_symbol(Symbol {

@@ -8,11 +8,13 @@ mod elf;
 mod layout;
 mod linker;
 mod pack;
+mod provenance;
 mod record;
 mod x86_64;
 
 pub use cache::{Cache, Key};
-pub use elf::Image;
+pub use elf::{Contents, Image};
 pub use layout::{CodeArea, ExternalReference, LayoutError, Method, PlacedCode};
 pub use linker::{LinkError, Linker};
+pub use provenance::{Caller, Executable, Provenance, Reason};
 pub use record::{MachineCode, Relocation, RelocationKind, Site, Symbol, Target};

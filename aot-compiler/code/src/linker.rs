@@ -7,8 +7,8 @@ use std::os::unix::fs::symlink;
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
 
+use crate::Contents;
 use crate::elf::{self, SECTIONS};
-use crate::{CodeArea, Image};
 
 const LLD_NAMES: [&str; 2] = ["ld.lld-22", "ld.lld"];
 const LLD_FOLDER: &str = "/usr/lib/llvm-22/bin";
@@ -61,13 +61,13 @@ impl Linker {
         })
     }
 
-    /// Links an executable from the code, the image and `runtime`, a library or object that defines `main`. It is
+    /// Links an executable from `contents` and `runtime`, a library or object that defines `main`. It is
     /// returned as an open file that has no name.
-    pub fn link(&self, code: &CodeArea, image: Image<'_>, runtime: &Path) -> Result<File, LinkError> {
+    pub fn link(&self, contents: &Contents<'_>, runtime: &Path) -> Result<File, LinkError> {
         let scratch_error = |reason: String| LinkError::Scratch { folder: env::temp_dir(), reason };
         let scratch = tempfile::tempdir().map_err(|error| scratch_error(error.to_string()))?;
         let folder = scratch.path();
-        self.prepare(folder, code, image, runtime).map_err(|error| scratch_error(error.to_string()))?;
+        self.prepare(folder, contents, runtime).map_err(|error| scratch_error(error.to_string()))?;
 
         // The linker sees only these fixed names, so no path can be taken for an option.
         let output = Command::new(&self.driver)
@@ -86,15 +86,14 @@ impl Linker {
     fn prepare(
         &self,
         folder: &Path,
-        code: &CodeArea,
-        image: Image<'_>,
+        contents: &Contents<'_>,
         runtime: &Path,
     ) -> Result<(), Box<dyn std::error::Error>> {
         symlink(&self.lld, folder.join("ld.lld"))?;
         symlink(path::absolute(runtime)?, folder.join("runtime.a"))?;
         fs::write(folder.join("layout.ld"), script())?;
         let mut object = BufWriter::new(File::create(folder.join("program.o"))?);
-        elf::write_object(code, image, &mut object)?;
+        elf::write_object(contents, &mut object)?;
         Ok(object.flush()?)
     }
 }

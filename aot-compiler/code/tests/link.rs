@@ -9,7 +9,7 @@ use jaot_abi::address::{IMMORTAL, METADATA};
 use jaot_abi::call::{Entry, Helper, VM_ENTRY_ADDRESS};
 use jaot_code::*;
 use object::read::elf::{ElfFile64, ProgramHeader};
-use object::{Endianness, Object, ObjectSymbol, elf};
+use object::{Endianness, elf};
 
 /// Calls each method, and its VM entry returns `r10`.
 const RUNTIME: &str = r#"
@@ -53,7 +53,9 @@ fn an_executable_reaches_methods_stubs_helpers_and_the_runtime() {
         Command::new("cc").current_dir(&folder).args(defines).args(["-c", "runtime.c"]).status().unwrap().success()
     );
     let image = Image { heap: b"heap\0", metadata: &metadata };
-    let mut linked = Linker::find().unwrap().link(&area, image, &path("runtime.o")).unwrap();
+    let reasons = vec![Reason::Call(Caller::Compiled(1)), Reason::EntryPoint, Reason::Reflection, Reason::Callback];
+    let contents = Contents { code: area, image, provenance: Provenance { reasons, ..Provenance::default() } };
+    let mut linked = Linker::find().unwrap().link(&contents, &path("runtime.o")).unwrap();
     io::copy(&mut linked, &mut File::create(path("program")).unwrap()).unwrap();
     fs::set_permissions(path("program"), Permissions::from_mode(0o755)).unwrap();
 
@@ -63,7 +65,12 @@ fn an_executable_reaches_methods_stubs_helpers_and_the_runtime() {
     let bytes = fs::read(path("program")).unwrap();
     assert!(bytes.len() < 1 << 20, "the gaps between the sections take no room");
     let file = ElfFile64::<Endianness>::parse(&*bytes).unwrap();
-    assert_eq!(file.symbol_by_name("a/B.leaf()J").unwrap().address(), u64::from(area.methods()[0].address));
+    let executable = Executable::parse(&bytes).unwrap();
+    assert_eq!((executable.provenance, executable.elf_size), (contents.provenance, bytes.len() as u64));
+    assert_eq!(
+        (&*executable.methods[0].name, executable.methods[0].address),
+        ("a/B.leaf()J", contents.code.methods()[0].address)
+    );
     for segment in file.elf_program_headers() {
         assert!(!segment.p_flags(file.endian()).contains(elf::PF_W | elf::PF_X));
     }

@@ -21,3 +21,12 @@ fn lists_the_bytecode_that_javap_does() {
     project.jaot(&["inspect", "A.java"]).fails_with("cannot read A.java as a class file");
     project.jaot(&["inspect", "B"]).fails_with("there is no file or class B");
 }
+
+#[test]
+fn shows_each_stage_of_a_method() {
+    let project = Project::new(&[("A.java", "class A { static long f(long a, long b) { return a * b; } }")]);
+    for (form, expected) in [("ir", "Mul"), ("llvm", "mul i64"), ("assembly", "imul")] {
+        let listing = project.jaot(&["inspect", "-cp", "out", "A", "--method", "f", "--show", form]).succeeds().stdout;
+        assert!(listing.starts_with("; A .f:(JJ)J\n") && listing.contains(expected), "{listing}");
+    }
+}

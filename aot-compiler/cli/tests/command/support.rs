@@ -68,7 +68,7 @@ impl Project {
     pub fn command(&self, program: impl AsRef<OsStr>, arguments: &[&str]) -> Command {
         let mut command = Command::new(program);
         command.args(arguments).current_dir(&self.0).env_remove("CLASSPATH").env("LC_ALL", "C.UTF-8");
-        command.env("JAOT_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+        command.env("JAOT_CACHE_DIR", Path::new(env!("CARGO_BIN_EXE_jaot")).with_file_name("test-cache"));
         command
     }
 

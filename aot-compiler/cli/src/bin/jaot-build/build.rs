@@ -11,8 +11,9 @@ use jaot::main_class::find_class;
 use jaot::program::Program;
 use jaot::verify::Report;
 use jaot::{count, megabytes, number};
+use jaot_builder::Assembled;
 use jaot_classfile::Mutf8;
-use jaot_code::{Cache, Linker};
+use jaot_code::{Cache, Contents, Linker, Provenance};
 use jaot_sources::{InstalledSources, JdkPacks};
 
 use crate::output::Output;
@@ -69,10 +70,18 @@ pub fn build(options: &Build) -> Result<()> {
                 Ok((assembled, format!("{code} of code, {heap} of objects, {metadata} of classes")))
             })
         });
-    let assembled = assembled.map_err(|message| anyhow!(message))??;
+    let Assembled { code, image, reasons, interpreted } = assembled.map_err(|message| anyhow!(message))??;
+    let provenance = Provenance {
+        jaot_version: env!("CARGO_PKG_VERSION").into(),
+        jdk_version: sources.jdk.version().into(),
+        main_class: program.main_class,
+        vm_options: program.vm_options,
+        reasons,
+    };
+    let contents = Contents { code, image, provenance };
 
     let size = phase("Linking", |_| {
-        let mut linked = linker.link(&assembled.code, assembled.image, &runtime)?;
+        let mut linked = linker.link(&contents, &runtime)?;
         let mut file = output.begin()?;
         io::copy(&mut linked, file.as_file_mut()).with_context(|| output.cannot_write())?;
         jaot_sources::append_archive(file.path(), &packs, &sources.class_path)?;
@@ -81,8 +90,8 @@ pub fn build(options: &Build) -> Result<()> {
     eprintln!(
         "Built {}: {} compiled, {} left as bytecode, {}, {:.1} s",
         output.path.display(),
-        count(assembled.code.methods().len(), "method"),
-        number(assembled.interpreted),
+        count(contents.code.methods().len(), "method"),
+        number(interpreted),
         megabytes(size),
         start.elapsed().as_secs_f64()
     );

@@ -7,11 +7,10 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use jaot::ELF_MAGIC;
 use jaot::arguments::Build;
 use jaot::program::Program;
 use tempfile::NamedTempFile;
-
-const ELF_MAGIC: [u8; 4] = *b"\x7fELF";
 
 pub struct Output {
     pub path: PathBuf,

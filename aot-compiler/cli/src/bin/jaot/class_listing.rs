@@ -1,14 +1,9 @@
 //! Prints a class file's constants and bytecode, in the notation of `javap`.
 
-use std::fs;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
-use std::process::ExitCode;
 
-use anyhow::{Context, Result};
-use jaot::arguments::Inspect;
-use jaot::main_class::{find_class, internal_name};
-use jaot_classfile::{ClassFile, Code, Constant, ConstantPool, Instruction, Member, Mutf8, access};
+use anyhow::Result;
+use jaot_classfile::{ClassFile, Code, Constant, ConstantPool, Instruction, Member, access};
 
 /// By opcode.
 const MNEMONICS: &str = "nop aconst_null iconst_m1 iconst_0 iconst_1 iconst_2 iconst_3 iconst_4 iconst_5 lconst_0 \
@@ -39,30 +34,19 @@ const MODIFIERS: [(u16, &str); 7] = [
     (access::ABSTRACT, "abstract "),
 ];
 
-pub fn inspect(options: &Inspect) -> Result<ExitCode> {
-    let subject = options.subject.display();
-    let bytes = if Path::new(&options.subject).is_file() {
-        fs::read(&options.subject).with_context(|| format!("cannot read {subject}"))?
-    } else {
-        let name = internal_name(&options.subject.to_string_lossy());
-        let sources = options.class_path.open()?;
-        let class = find_class(&sources, Mutf8::from_bytes(&name))?;
-        class.with_context(|| format!("there is no file or class {subject}"))?.into_owned()
-    };
-    let class = ClassFile::parse(&bytes).with_context(|| format!("cannot read {subject} as a class file"))?;
+pub fn print(class: &ClassFile<'_>, method: Option<&str>) -> Result<()> {
     let out = &mut BufWriter::new(io::stdout().lock());
-    if options.method.is_none() {
-        print_class(out, &class)?;
+    if method.is_none() {
+        print_class(out, class)?;
     }
-    let wanted = options.method.as_deref().unwrap_or_default();
+    let wanted = method.unwrap_or_default();
     for method in class.methods.iter().filter(|method| method.name.to_string().contains(wanted)) {
         writeln!(out, "\n{}", declaration(method))?;
         if let Some(code) = method.attributes.code(class.pool())? {
             print_code(out, &code, class.pool())?;
         }
     }
-    out.flush()?;
-    Ok(ExitCode::SUCCESS)
+    Ok(out.flush()?)
 }
 
 fn modifiers(flags: u16) -> String {

@@ -2,23 +2,27 @@
 
 mod bench;
 mod class_listing;
+mod executable_listing;
 
-use std::env;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{self, ExitCode};
+use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
-use jaot::arguments::{ClassPathOption, Command, Form, Run};
+use jaot::arguments::{ClassPathOption, Command, Form, Inspect, Run};
 use jaot::count;
+use jaot::main_class::{find_class, internal_name};
 use jaot::program::{Program, is_source_file};
+use jaot_classfile::{ClassFile, Mutf8};
 
 fn main() -> ExitCode {
     jaot::exit_code(Command::from_environment().and_then(|command| match command {
         Command::Bench(options) => bench::bench(&options),
         Command::Verify(options) => verify(&options),
-        Command::Inspect(options) if options.show == Form::Bytecode => class_listing::inspect(&options),
+        Command::Inspect(options) if options.show == Form::Bytecode => inspect(&options).map(|()| ExitCode::SUCCESS),
         Command::Run(options) => run(&options),
         Command::Build(_) | Command::Inspect(_) => {
             let compiler = jaot::installed_file("jaot-build")?;
@@ -36,6 +40,22 @@ fn run(options: &Run) -> Result<ExitCode> {
     }
     let program = Program::open(&options.program, main)?;
     jaot_launcher::run(program.sources, &program.main_class, &program.vm_options, arguments)
+}
+
+fn inspect(options: &Inspect) -> Result<()> {
+    let (path, subject) = (Path::new(&options.subject), options.subject.display());
+    let bytes = if path.is_file() {
+        fs::read(path).with_context(|| format!("cannot read {subject}"))?
+    } else {
+        let sources = options.class_path.open()?;
+        let class = find_class(&sources, Mutf8::from_bytes(&internal_name(&options.subject.to_string_lossy())))?;
+        class.with_context(|| format!("there is no file or class {subject}"))?.into_owned()
+    };
+    if bytes.starts_with(&jaot::ELF_MAGIC) {
+        return executable_listing::print(path, &bytes, options.method.as_deref());
+    }
+    let class = ClassFile::parse(&bytes).with_context(|| format!("cannot read {subject} as a class file"))?;
+    class_listing::print(&class, options.method.as_deref())
 }
 
 fn verify(options: &ClassPathOption) -> Result<ExitCode> {
