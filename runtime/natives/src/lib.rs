@@ -17,6 +17,8 @@ mod system;
 mod thread;
 
 use jaot_vm::native::Library;
+pub use member::{field_of, method_of, reflect_field, reflect_method};
+pub use memory::allocate_instance;
 pub use system::withdraw_placeholders;
 
 pub static LIBRARIES: &[Library] = &[
