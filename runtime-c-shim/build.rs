@@ -1,5 +1,5 @@
 fn main() {
-    let sources = ["src/main.c", "src/trampolines_x86_64.S"];
+    let sources = ["src/main.c", "src/jni_calls.c", "src/trampolines_x86_64.S"];
     for source in sources {
         println!("cargo::rerun-if-changed={source}");
     }

@@ -2,6 +2,7 @@
 //! x86-64 and Linux.
 
 pub mod cgroup;
+pub mod jni;
 pub mod linux;
 
 use std::arch::asm;
@@ -76,7 +77,7 @@ struct Returned {
 }
 
 unsafe extern "C" {
-    fn jaot_call_compiled(entry: u64, registers: &ArgumentRegisters, stack: *const u64, count: usize) -> Returned;
+    fn jaot_call(entry: u64, registers: &ArgumentRegisters, stack: *const u64, count: usize, code: usize) -> Returned;
     fn jaot_with_saved_registers(data: *mut c_void, function: unsafe extern "C" fn(*mut c_void, usize));
 }
 
@@ -86,6 +87,22 @@ unsafe extern "C" {
 /// `entry` must be that of a compiled method with these parameters, and the thread must be running Java code.
 #[inline]
 pub unsafe fn call_compiled(entry: u64, arguments: impl Iterator<Item = (u64, bool)>, returns_float: bool) -> u64 {
+    // SAFETY: the caller's contract. The low half of an entry is the code's address.
+    unsafe { call(entry as u32 as usize, entry, arguments, returns_float) }
+}
+
+/// Like [`call_compiled`], for a C function.
+///
+/// # Safety
+/// The function must have these parameters, and not be variadic.
+#[inline]
+pub unsafe fn call_c(code: usize, arguments: impl Iterator<Item = (u64, bool)>, returns_float: bool) -> u64 {
+    // SAFETY: the caller's contract.
+    unsafe { call(code, 0, arguments, returns_float) }
+}
+
+#[inline]
+unsafe fn call(code: usize, entry: u64, arguments: impl Iterator<Item = (u64, bool)>, returns_float: bool) -> u64 {
     let (mut registers, mut stack, mut assignment) = (ArgumentRegisters::default(), Vec::new(), Assignment::default());
     for (bits, is_float) in arguments {
         match assignment.register(&mut registers, is_float) {
@@ -94,7 +111,7 @@ pub unsafe fn call_compiled(entry: u64, arguments: impl Iterator<Item = (u64, bo
         }
     }
     // SAFETY: the caller's contract.
-    let returned = unsafe { jaot_call_compiled(entry, &registers, stack.as_ptr(), stack.len()) };
+    let returned = unsafe { jaot_call(entry, &registers, stack.as_ptr(), stack.len(), code) };
     if returns_float { returned.float.to_bits() } else { returned.integer }
 }
 

@@ -91,10 +91,11 @@ function jaot_enter_vm
     ret
 end_function jaot_enter_vm
 
-/* (entry, register arguments, stack arguments, their count) -> rax and xmm0 */
-function jaot_call_compiled
+/* (entry, register arguments, stack arguments, their count, code) -> rax and xmm0 */
+function jaot_call
     save_registers
     mov r10, rdi
+    mov rax, r8
     mov r11, rsi
     test cl, 1
     jz 2f
@@ -118,10 +119,9 @@ function jaot_call_compiled
     movq xmm5, [r11 + 88]
     movq xmm6, [r11 + 96]
     movq xmm7, [r11 + 104]
-    mov eax, r10d
     call rax
     return_from_saved
-end_function jaot_call_compiled
+end_function jaot_call
 
 /* (data, function): calls function(data, the stack pointer below the saved registers) */
 function jaot_with_saved_registers

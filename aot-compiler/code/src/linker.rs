@@ -14,7 +14,7 @@ const LLD_NAMES: [&str; 2] = ["ld.lld-22", "ld.lld"];
 const LLD_FOLDER: &str = "/usr/lib/llvm-22/bin";
 const DRIVER_NAMES: [&str; 3] = ["cc", "gcc", "clang"];
 
-const FLAGS: [&str; 9] = [
+const FLAGS: [&str; 10] = [
     "-fuse-ld=lld",
     "-no-pie",
     // Each shared library costs start-up time, so only libc and libm are left.
@@ -25,6 +25,8 @@ const FLAGS: [&str; 9] = [
     "-Wl,-z,noexecstack",
     "-Wl,--build-id=none",
     "-Wl,-O0",
+    // JNI libraries may look for it in the executable.
+    "-Wl,--undefined=JNI_GetCreatedJavaVMs,--export-dynamic-symbol=JNI_GetCreatedJavaVMs",
 ];
 const LIBRARIES: [&str; 6] = ["-lgcc_eh", "-lgcc", "-lm", "-lpthread", "-ldl", "-lc"];
 

@@ -21,7 +21,7 @@ pub use options::parse as parse_options;
 
 /// Every native method that jaot implements.
 pub static LIBRARIES: LazyLock<Vec<Library>> =
-    LazyLock::new(|| [jaot_natives::LIBRARIES, jaot_os_natives::LIBRARIES].concat());
+    LazyLock::new(|| [jaot_natives::LIBRARIES, jaot_os_natives::LIBRARIES, jaot_foreign::LIBRARIES].concat());
 
 /// Runs a program in the interpreter, on the process's main thread, and exits as `java` would.
 ///
