@@ -1,7 +1,5 @@
 /* Native methods that are found by name or registered, and threads that attach themselves. */
 
-#define _GNU_SOURCE
-#include <dlfcn.h>
 #include <jni.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -48,12 +46,11 @@ JNIEXPORT jint JNICALL Java_Binding_recurse(JNIEnv *env, jclass class, jint dept
 }
 
 JNIEXPORT jstring JNICALL Java_Binding_invocation(JNIEnv *env, jclass class) {
-    jint (*created)(JavaVM **, jsize, jsize *) = dlsym(RTLD_DEFAULT, "JNI_GetCreatedJavaVMs");
     JavaVM *listed, *own;
     JNIEnv *again, *unused;
     jsize count;
     char text[100];
-    created(&listed, 1, &count);
+    JNI_GetCreatedJavaVMs(&listed, 1, &count);
     CALL(GetJavaVM, &own);
     (*vm)->AttachCurrentThread(vm, (void **)&again, NULL);
     snprintf(text, sizeof text, "%d %d %d %d %d %d", count, listed == vm, own == vm, again == env,

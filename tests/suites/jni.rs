@@ -15,7 +15,8 @@ fn program(name: &str) -> Program {
     let mut cc = Command::new("cc");
     cc.args(["-Wall", "-Werror", "-O1", "-shared", "-fPIC", "-pthread"]);
     cc.arg("-I").arg(&headers).arg("-I").arg(headers.join("linux"));
-    succeed(cc.arg("-o").arg(program.path(&file)).arg(sources.join(library).with_extension("c")));
+    cc.arg("-o").arg(program.path(&file)).arg(sources.join(library).with_extension("c"));
+    succeed(cc.arg("-L").arg(headers.with_file_name("lib/server")).args(["-Wl,--as-needed", "-ljvm"]));
     std::fs::copy(program.path(&file), program.classes().join(&file)).unwrap();
     program.options.push(format!("-Djava.library.path={}", program.path("").display()));
     program.options.extend(["--enable-native-access=ALL-UNNAMED", "-Xmx200m"].map(str::to_owned));

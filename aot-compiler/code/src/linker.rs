@@ -25,8 +25,8 @@ const FLAGS: [&str; 10] = [
     "-Wl,-z,noexecstack",
     "-Wl,--build-id=none",
     "-Wl,-O0",
-    // JNI libraries may look for it in the executable.
-    "-Wl,--undefined=JNI_GetCreatedJavaVMs,--export-dynamic-symbol=JNI_GetCreatedJavaVMs",
+    // To a JNI library that was linked against the JVM, the executable is that.
+    "-Wl,-soname=libjvm.so,--undefined=JNI_GetCreatedJavaVMs,--export-dynamic-symbol=JNI_GetCreatedJavaVMs",
 ];
 const LIBRARIES: [&str; 6] = ["-lgcc_eh", "-lgcc", "-lm", "-lpthread", "-ldl", "-lc"];
 
