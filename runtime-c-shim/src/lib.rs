@@ -6,6 +6,7 @@ pub mod jni;
 pub mod linux;
 
 use std::arch::asm;
+use std::cell::Cell;
 use std::ffi::c_void;
 use std::mem::{ManuallyDrop, MaybeUninit};
 
@@ -79,6 +80,8 @@ struct Returned {
 unsafe extern "C" {
     fn jaot_call(entry: u64, registers: &ArgumentRegisters, stack: *const u64, count: usize, code: usize) -> Returned;
     fn jaot_with_saved_registers(data: *mut c_void, function: unsafe extern "C" fn(*mut c_void, usize));
+    fn jaot_switch_stack(saved: *mut usize, next: usize);
+    fn jaot_begin_stack();
 }
 
 /// Calls compiled code with each argument's bits and whether it is floating-point.
@@ -135,6 +138,30 @@ pub fn with_saved_registers<F: FnOnce(usize) -> R, R>(work: F) -> R {
         jaot_with_saved_registers((&raw mut job).cast(), run::<F, R>);
         job.result.assume_init()
     }
+}
+
+/// Suspends the current stack and resumes the one that was saved as `next`. Everything that the callers hold, their
+/// registers included, is then above the address in `saved`.
+///
+/// # Safety
+/// `next` must come from this function or from [`prepare_stack`], and be resumed only once. The callers must cope with
+/// being resumed on another thread.
+#[inline]
+pub unsafe fn switch_stack(saved: &Cell<usize>, next: usize) {
+    // SAFETY: the caller's contract.
+    unsafe { jaot_switch_stack(saved.as_ptr(), next) }
+}
+
+/// Makes a suspended stack that calls `function(argument)` when it is resumed.
+///
+/// # Safety
+/// The memory below `base`, a multiple of 16, must be free for the stack.
+pub unsafe fn prepare_stack(base: usize, function: extern "C" fn(usize) -> !, argument: usize) -> usize {
+    let saved = [function as usize, argument, 0, 0, 0, 0, jaot_begin_stack as *const () as usize];
+    let top = base - size_of_val(&saved);
+    // SAFETY: the caller's contract.
+    unsafe { (top as *mut [usize; 7]).write(saved) };
+    top
 }
 
 #[inline(always)]

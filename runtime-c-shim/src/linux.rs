@@ -5,9 +5,19 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU32;
 use std::time::Duration;
 
+/// The addresses that one page table maps.
+pub const PAGE_TABLE_SPAN: usize = 2 << 20;
+
 /// Points this thread's `gs` segment at `address`.
+#[inline]
 pub fn set_thread_base(address: usize) {
     const ARCH_SET_GS: libc::c_int = 0x1001;
+    const HWCAP2_FSGSBASE: libc::c_ulong = 2;
+    // SAFETY: the call has no preconditions.
+    if unsafe { libc::getauxval(libc::AT_HWCAP2) } & HWCAP2_FSGSBASE != 0 {
+        // SAFETY: the kernel allows the instruction, and nothing but jaot uses `gs`.
+        return unsafe { std::arch::asm!("wrgsbase {}", in(reg) address, options(nostack, preserves_flags)) };
+    }
     // SAFETY: nothing but jaot uses `gs` in a Linux process on x86-64.
     let status = unsafe { libc::syscall(libc::SYS_arch_prctl, ARCH_SET_GS, address) };
     assert_eq!(status, 0, "cannot set the thread's segment base");
@@ -28,6 +38,24 @@ pub fn reserve(range: Range<usize>) -> io::Result<()> {
         start if start == range.start => Ok(()),
         _ => Err(io::ErrorKind::AddrInUse.into()),
     }
+}
+
+/// Maps `length` bytes for good, in small pages, starting at a multiple of [`PAGE_TABLE_SPAN`].
+pub fn reserve_stacks(length: usize) -> io::Result<Range<usize>> {
+    let mapped = map(0, length + PAGE_TABLE_SPAN, libc::MAP_STACK)?;
+    // SAFETY: the advice changes no contents. It fails only where there are no huge pages.
+    unsafe { libc::madvise(mapped as *mut _, length + PAGE_TABLE_SPAN, libc::MADV_NOHUGEPAGE) };
+    let start = mapped.next_multiple_of(PAGE_TABLE_SPAN);
+    Ok(start..start + length)
+}
+
+/// Gives pages back to the system.
+///
+/// # Safety
+/// The range must be whole pages that this module mapped, with contents that nothing needs.
+pub unsafe fn discard(range: Range<usize>) {
+    // SAFETY: the caller's contract.
+    unsafe { libc::madvise(range.start as *mut _, range.len(), libc::MADV_DONTNEED) };
 }
 
 /// Zeroed memory whose pages cost nothing until they are touched.

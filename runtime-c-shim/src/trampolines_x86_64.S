@@ -132,4 +132,33 @@ function jaot_with_saved_registers
     return_from_saved
 end_function jaot_with_saved_registers
 
+/* (where to save this stack's pointer, another stack's saved pointer): returns on the other stack */
+function jaot_switch_stack
+    push rbp
+    push rbx
+    push r12
+    push r13
+    push r14
+    push r15
+    .cfi_def_cfa_offset 56
+    mov [rdi], rsp
+    mov rsp, rsi
+    pop r15
+    pop r14
+    pop r13
+    pop r12
+    pop rbx
+    pop rbp
+    .cfi_def_cfa_offset 8
+    ret
+end_function jaot_switch_stack
+
+/* Where the first switch to a stack returns: calls r15(r14). */
+function jaot_begin_stack
+    .cfi_undefined rip
+    mov rdi, r14
+    call r15
+    ud2
+end_function jaot_begin_stack
+
     .section .note.GNU-stack, "", @progbits

@@ -2,6 +2,7 @@
 
 use crate::blocks::{Blocks, Destination};
 use crate::cards::mark_card;
+use crate::dormant::DormantStacks;
 use crate::heap::{Config, Outcome, Request, Usage};
 use crate::immortal::Immortal;
 use crate::major::{self, Compaction};
@@ -30,6 +31,7 @@ pub struct Cycle<'a, 'b> {
     /// In rising order.
     pub pins: Vec<Object>,
     pub units: UnitRoots,
+    pub dormant: &'a mut DormantStacks,
     /// The references cleared so far. They are roots until the VM has them.
     pub cleared: Vec<Object>,
 }
@@ -81,7 +83,7 @@ impl Collector {
         self.totals.peak_used_bytes = 0;
     }
 
-    pub fn collect(&mut self, request: Request, roots: &mut RootSource) -> Outcome {
+    pub fn collect(&mut self, request: Request, roots: &mut RootSource, dormant: &mut DormantStacks) -> Outcome {
         let started = Instant::now();
         let (used_before, allocated) = (self.used(), self.spaces.nursery.allocated);
         let wanted = match request {
@@ -90,7 +92,7 @@ impl Collector {
         };
         self.spaces.immortal.index();
         let (pins, units) = find_pins(roots, &self.spaces.blocks);
-        let cycle = &mut Cycle { roots, pins, units, cleared: Vec::new() };
+        let cycle = &mut Cycle { roots, pins, units, dormant, cleared: Vec::new() };
         let heap_bytes = used_before + self.spaces.immortal.range().len();
         let checks = self.stress.as_mut().map(|stress| stress.next_checks(heap_bytes)).unwrap_or_default();
         if checks.verify {

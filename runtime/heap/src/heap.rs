@@ -2,6 +2,7 @@
 
 use crate::blocks::BLOCK_SIZE;
 use crate::collection::{Collector, Spaces};
+use crate::dormant::{DormantStacks, PinSet};
 use crate::immortal::ImageHeap;
 use crate::os::Reservation;
 use crate::roots::Roots;
@@ -184,7 +185,28 @@ impl Heap {
     /// The world is stopped, all buffers are retired, every object has its header, every reference store has marked
     /// its card, and `roots` reports every reference outside the heap.
     pub unsafe fn collect(&self, request: Request, roots: &mut dyn FnMut(&mut Roots)) -> Outcome {
-        self.lock().collect(request, roots)
+        self.lock().collect(request, roots, &mut DormantStacks::new())
+    }
+
+    /// Like [`Self::collect`], with stacks that `roots` leaves out.
+    ///
+    /// # Safety
+    /// As there. Every collection since a pin set was made must have been given it.
+    pub unsafe fn collect_with(
+        &self,
+        request: Request,
+        roots: &mut dyn FnMut(&mut Roots),
+        dormant: &mut DormantStacks,
+    ) -> Outcome {
+        self.lock().collect(request, roots, dormant)
+    }
+
+    /// What `roots` pins, unless some of it is young. `owner` is one of those objects, or zero.
+    ///
+    /// # Safety
+    /// The world is stopped, and has been since a collection that was given these roots.
+    pub unsafe fn pin_set(&self, owner: usize, roots: &mut dyn FnMut(&mut Roots)) -> Option<PinSet> {
+        PinSet::find(roots, &self.lock().spaces.blocks, owner)
     }
 
     /// Moves everything reachable, however weakly, to the immortal space, and returns that space's bytes. The heap

@@ -6,6 +6,7 @@
 mod blocks;
 mod cards;
 mod collection;
+mod dormant;
 mod heap;
 mod immortal;
 mod major;
@@ -22,6 +23,7 @@ mod units;
 mod verify;
 
 pub use cards::{mark_card, mark_cards};
+pub use dormant::{COLLECTIONS_TO_TENURE, DormantStacks, PinSet};
 pub use heap::{Config, Heap, Outcome, Request, Usage};
 pub use immortal::ImageHeap;
 pub use object::{for_each_reference, object_size};

@@ -46,6 +46,11 @@ pub fn mark_and_sweep(spaces: &mut Spaces, cycle: &mut Cycle, clear_soft_referen
     });
     spaces.immortal.for_each_outgoing(|slot| marker.mark_target(slot));
     marker.finish(&spaces.units);
+    cycle.dormant.trace(|set| {
+        set.objects().for_each(|object| marker.mark(object));
+        marker.reached_units.extend(&set.units);
+        marker.finish(&spaces.units);
+    });
     for &reference in &marker.references {
         let referent = reference.referent().target();
         let is_live = if UNIT_SPACE.contains(&referent) { units::is_marked } else { starts::contains };
@@ -157,7 +162,10 @@ pub fn compact(spaces: &mut Spaces, cycle: &mut Cycle, compaction: Compaction, c
         Compaction::Everything => BLOCK_SIZE,
     };
     let live = Block::live_bytes;
-    let is_pinned = |block: Block| cycle.pins.binary_search_by_key(&block, |pin| Block::of(pin.address())).is_ok();
+    let mut pinned = vec![false; spaces.blocks.span().len() / BLOCK_SIZE];
+    let index = |address: usize| (address - spaces.blocks.span().start) / BLOCK_SIZE;
+    cycle.pins.iter().copied().chain(cycle.dormant.objects()).for_each(|pin| pinned[index(pin.address())] = true);
+    let is_pinned = |block: Block| pinned[index(block.start())];
     let is_sparse = |&block: &Block| block.kind() == Kind::Old && live(block) <= fullest && !is_pinned(block);
     let mut sparse: Vec<Block> = spaces.blocks.all().filter(is_sparse).collect();
     sparse.sort_by_key(|&block| live(block));

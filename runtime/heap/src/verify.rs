@@ -94,7 +94,7 @@ pub fn verify(spaces: &Spaces, cycle: &mut Cycle, when: &str) {
     };
 
     spaces.blocks.all().filter(|block| block.kind() == Kind::Eden).for_each(index_eden);
-    cycle.pins.iter().for_each(|&pin| _ = check_root(pin));
+    cycle.pins.iter().copied().chain(cycle.dormant.objects()).for_each(|pin| _ = check_root(pin));
     update_roots(cycle.roots, check_root);
     starts::for_each(spaces.immortal.range(), check_object);
     starts::for_each(spaces.units.range(), check_object);

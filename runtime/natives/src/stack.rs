@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 
 use jaot_vm::load::LoaderKind;
 use jaot_vm::native::Library;
+use jaot_vm::threads::continuation;
 use jaot_vm::{
     Array, Class, KnownClass, KnownField, KnownMethod, Method, Object, Result, StackFrame, Thread, args, backtrace,
     natives, string, traits,
@@ -123,21 +124,16 @@ fn begin_walk(
     mode: i32,
     skipped: i32,
     _scope: Option<Object>,
-    _continuation: Option<Object>,
+    continuation: Option<Object>,
     size: i32,
     start: i32,
     infos: Array,
 ) -> Result<Option<Object>> {
-    let mut frames = Vec::new();
-    Thread::current().walk(|frame| {
-        let holder = frame.method.holder();
-        let is_the_walker = frames.is_empty()
-            && (holder.is_subtype_of(ABSTRACT_WALKER.get()) || holder.name() == "java/lang/StackWalker");
-        if !is_the_walker && (mode & SHOW_HIDDEN_FRAMES != 0 || !frame.method.has(traits::HIDDEN)) {
-            frames.push(frame);
-        }
-        ControlFlow::Continue(())
-    });
+    let mut frames = continuation.map_or_else(|| Thread::current().frames(), continuation::frames);
+    frames.retain(|frame| mode & SHOW_HIDDEN_FRAMES != 0 || !frame.method.has(traits::HIDDEN));
+    let is_the_walker =
+        |class: &Class| class.is_subtype_of(ABSTRACT_WALKER.get()) || class.name() == "java/lang/StackWalker";
+    frames.drain(..frames.iter().take_while(|frame| is_the_walker(frame.method.holder())).count());
     let mut unvisited: Unvisited = frames.into_iter();
     let count = fill_batch(&mut unvisited, mode, size, start, infos)?;
     DO_STACK_WALK.call(args![this, (&raw mut unvisited) as i64, skipped, count, start, start + count])

@@ -70,9 +70,6 @@ pub const NATIVES: Library = natives! {
     "jdk/internal/misc/PreviewFeatures" {
         "isPreviewEnabled" => || vm().options.preview,
     }
-    "jdk/internal/vm/ContinuationSupport" {
-        "isSupported0" => || false,
-    }
     "jdk/internal/vm/ForeignLinkerSupport" {
         "isSupported0" => || false,
     }

@@ -1,10 +1,11 @@
-//! `java.lang.Thread`.
+//! Platform threads, virtual threads and continuations.
 
 use std::ffi::CString;
 use std::time::Duration;
 
 use jaot_vm::load::unload;
 use jaot_vm::native::Library;
+use jaot_vm::threads::continuation;
 use jaot_vm::{Array, KnownClass, Object, Result, Thread, natives, string, threads};
 
 use crate::stack::stack_trace_elements;
@@ -14,7 +15,8 @@ static STACK_TRACE: KnownClass = KnownClass::new("[Ljava/lang/StackTraceElement;
 pub const NATIVES: Library = natives! {
     "java/lang/Thread" {
         "currentThread" => || Thread::current().java_thread(),
-        "currentCarrierThread" => || Thread::current().java_thread(),
+        "currentCarrierThread" => || Thread::current().carrier().own_java_thread(),
+        "setCurrentThread" => |_: Object, thread| Thread::current().set_java_thread(thread),
         "start0" => threads::start,
         "yield0" => || Thread::current().blocking(std::thread::yield_now),
         "sleepNanos0" => |nanoseconds: i64| Thread::current().sleep(Duration::from_nanos(nanoseconds.max(0) as u64)),
@@ -30,9 +32,19 @@ pub const NATIVES: Library = natives! {
         "dumpThreads" => |all: Array| Array::collect(STACK_TRACE.get(), all.iter(), |it| it.map_or(Ok(None), stack_trace)),
         "scopedValueCache" => || Thread::current().scoped_value_cache(),
         "setScopedValueCache" => |cache| Thread::current().set_scoped_value_cache(cache),
-        // After a StackOverflowError has spoilt the bindings, the JDK asks for them; none is the safe answer.
+        // The JDK asks only for bindings that the VM has cleared, and this one never clears any.
         "findScopedValueBindings" => || None::<Object>,
         "ensureMaterializedForStackWalk" => |_: Option<Object>| (),
+    }
+    "java/lang/VirtualThread" {
+        "nextToUnblock" => threads::next_to_unblock,
+    }
+    "jdk/internal/vm/Continuation" {
+        "runOnOwnStack" => continuation::run,
+        "returnToParent" => || continuation::suspend().map_or_else(|reason| reason as i32, |()| 0),
+        "pin" => || Thread::current().count_critical_section(1),
+        "unpin" => || Thread::current().count_critical_section(-1),
+        "isPinned0" => |_scope: Option<Object>| Thread::current().pinned_reason().map_or(0, |reason| reason as i32),
     }
 };
 

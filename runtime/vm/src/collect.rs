@@ -4,7 +4,7 @@ use jaot_heap::{ImageHeap, Outcome, Request, Roots};
 
 use crate::arena::Arena;
 use crate::load::unload;
-use crate::threads::stop_the_world;
+use crate::threads::{Stacks, stop_the_world};
 use crate::{Class, KnownField, Object, Result, Thread, Throw, vm};
 
 static REFERENT: KnownField<Option<Object>> = KnownField::new("java/lang/ref/Reference", "referent");
@@ -70,17 +70,21 @@ impl Thread {
 /// `None` if another thread stopped the world first.
 fn collect(thread: &Thread, clean: usize, request: Request) -> Option<Outcome> {
     let outcome = stop_the_world(thread, clean, |threads| {
-        threads.iter().for_each(|thread| vm().heap.retire(&thread.head.buffer));
-        let mut roots = |roots: &mut Roots| {
-            if roots.wants_pins() {
-                pending_references::visit_roots(roots);
-                unload::visit_roots(roots);
-                threads.iter().for_each(|thread| thread.visit_roots(roots));
-            }
-        };
-        // SAFETY: the world is stopped.
-        let outcome = unsafe { vm().heap.collect(request, &mut roots) };
-        vm().heap.reclaim_units(unload::clean_up);
+        let heap = &vm().heap;
+        threads.iter().for_each(|thread| heap.retire(&thread.innermost().head.buffer));
+        let outcome = Stacks::lock().around_collection(|visit_recent_stacks, dormant| {
+            let mut roots = |roots: &mut Roots| {
+                if roots.wants_pins() {
+                    pending_references::visit_roots(roots);
+                    unload::visit_roots(roots);
+                    threads.iter().for_each(|thread| thread.visit_roots(roots));
+                    visit_recent_stacks(roots);
+                }
+            };
+            // SAFETY: the world is stopped.
+            unsafe { heap.collect_with(request, &mut roots, dormant) }
+        });
+        heap.reclaim_units(unload::clean_up);
         // SAFETY: the collector returns zero or a reference object.
         pending_references::add(unsafe { Object::nullable(outcome.pending_references) });
         outcome
@@ -94,6 +98,10 @@ fn collect(thread: &Thread, clean: usize, request: Request) -> Option<Outcome> {
 /// `System.gc`.
 pub fn collect_garbage() {
     while collect(Thread::current(), 0, Request::Full).is_none() {}
+}
+
+pub(crate) fn collect_young() {
+    collect(Thread::current(), 0, Request::Allocation { wanted: 0 });
 }
 
 pub(crate) fn snapshot() -> std::result::Result<(ImageHeap, &'static [u8]), String> {

@@ -66,7 +66,17 @@ impl Thread {
     /// Visits the frames of the current thread or a stopped one, innermost first, hidden ones included.
     #[inline]
     pub fn walk(&self, mut visit: impl FnMut(StackFrame) -> ControlFlow<()>) {
-        let _ = self.try_walk(&mut visit);
+        let _ = self.segments().try_for_each(|segment| segment.try_walk(&mut visit));
+    }
+
+    /// All that [`Self::walk`] visits.
+    pub fn frames(&self) -> Vec<StackFrame> {
+        let mut frames = Vec::new();
+        self.walk(|frame| {
+            frames.push(frame);
+            ControlFlow::Continue(())
+        });
+        frames
     }
 
     fn try_walk(&self, visit: &mut impl FnMut(StackFrame) -> ControlFlow<()>) -> ControlFlow<()> {

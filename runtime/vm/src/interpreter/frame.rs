@@ -2,6 +2,7 @@
 //! registers are the caller's outgoing arguments.
 
 use std::cell::Cell;
+use std::ops::Range;
 
 use jaot_c_shim::linux::Mapping;
 use jaot_heap::Roots;
@@ -37,10 +38,25 @@ pub(crate) struct InterpreterStack {
 
 impl InterpreterStack {
     pub fn replace(&self, memory: Mapping) {
-        self.start.set(memory.range().start);
-        self.end.set(memory.range().end);
-        self.innermost.set(memory.range().end as *mut Frame);
+        self.use_memory(memory.range());
         self.memory.set(memory);
+    }
+
+    /// Starts afresh in memory that the caller keeps.
+    pub fn use_memory(&self, memory: Range<usize>) {
+        self.start.set(memory.start);
+        self.end.set(memory.end);
+        self.innermost.set(memory.end as *mut Frame);
+    }
+
+    /// Where the registers that are in use end.
+    pub fn registers_end(&self) -> usize {
+        self.free_registers() as usize
+    }
+
+    /// The addresses of the frame records.
+    pub fn records(&self) -> Range<usize> {
+        self.innermost() as usize..self.end.get()
     }
 
     /// The innermost frame, or the end of the stack.

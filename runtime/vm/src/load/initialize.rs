@@ -36,7 +36,8 @@ impl Class {
             let error = Throw::new(throw::NO_CLASS_DEF_FOUND, format!("Could not initialize class {self}"));
             return Err(self.failure.get().into_iter().fold(error, |error, cause| error.caused_by(cause.throw())));
         }
-        let outcome = self.run_initializers().map_err(|error| self.fail(error.into_object()));
+        // Threads that wait for the class keep their carriers, and could leave none for this one.
+        let outcome = thread.pinned(|| self.run_initializers().map_err(|error| self.fail(error.into_object())));
         let mut running = lock(&RUNNING);
         running.retain(|&(class, _)| class != self);
         self.set_state(if outcome.is_ok() { State::Initialized } else { State::Failed });

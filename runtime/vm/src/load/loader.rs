@@ -193,7 +193,9 @@ impl Loader {
 
     fn ask_java(&'static self, name: &Mutf8) -> Result<Option<&'static Class>> {
         let dotted = name.utf16().map(|unit| if unit == u16::from(b'/') { u16::from(b'.') } else { unit });
-        let mirror: Option<Object> = LOAD_CLASS.call(args![self.object(), string::from_utf16(dotted)?])?;
+        // The caller may be in the midst of defining a class, which uses a thread-local.
+        let mirror: Option<Object> =
+            crate::Thread::current().pinned(|| LOAD_CLASS.call(args![self.object(), string::from_utf16(dotted)?]))?;
         let class = mirror.map(Class::of_mirror).filter(|class| class.name() == name && !class.is_hidden());
         class.map(|class| self.record(class)).transpose()
     }

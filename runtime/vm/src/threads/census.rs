@@ -34,7 +34,7 @@ impl Activity {
 impl Thread {
     /// Zero until the thread first runs.
     pub fn kernel_id(&self) -> u32 {
-        self.activity.kernel_id.load(Relaxed)
+        self.carrier().activity.kernel_id.load(Relaxed)
     }
 
     /// How often it has been blocked on a monitor, and how often it has waited, slept or parked.
@@ -48,7 +48,7 @@ pub struct Stopped(&'static Thread);
 
 impl Stopped {
     pub fn java_thread(&self) -> Option<Object> {
-        self.0.java_thread()
+        self.0.own_java_thread()
     }
 
     pub fn wanted_monitor(&self) -> Option<Object> {
@@ -57,9 +57,10 @@ impl Stopped {
 
     /// Oldest first. A monitor that the thread waits on is not among them.
     pub fn owned_monitors(&self) -> impl Iterator<Item = Object> {
+        let mut held = Vec::new();
         // SAFETY: the entries are roots.
-        let held = self.0.held_monitors().map(|address| unsafe { Object::at(address) });
-        held.filter(|&monitor| Some(monitor) != self.wanted_monitor())
+        self.0.for_each_held_monitor(|address| held.push(unsafe { Object::at(address) }));
+        held.into_iter().filter(|&monitor| Some(monitor) != self.wanted_monitor())
     }
 }
 

@@ -34,7 +34,7 @@ impl Thread {
     pub fn unblocked<R>(&self, work: impl FnOnce() -> R) -> R {
         self.resume();
         let outer = self.stack_top.get();
-        let result = work();
+        let result = self.pinned(work);
         self.stack_top.set(outer);
         self.stop();
         result

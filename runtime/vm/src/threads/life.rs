@@ -272,7 +272,7 @@ pub fn live_threads() -> Result<Array> {
         lock(&REGISTRY)
             .threads
             .iter()
-            .filter_map(|it| it.java_thread())
+            .filter_map(|it| it.own_java_thread())
             .filter(|&it| Thread::of(it).is_some())
             .collect()
     };

@@ -1,11 +1,15 @@
 //! Java threads: their state, their life, and how they wait for each other.
 
 pub mod census;
+pub mod continuation;
 mod foreign;
 mod life;
 pub mod monitor;
 mod park;
+mod queues;
 mod safepoint;
+mod stacks;
+mod virtual_thread;
 
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -24,12 +28,14 @@ pub use life::{
 pub use park::Status;
 pub use safepoint::stack_of;
 pub(crate) use safepoint::stop_the_world;
+pub(crate) use stacks::Stacks;
+pub use virtual_thread::next_to_unblock;
 
 use crate::interpreter::InterpreterStack;
 use crate::stack::Exit;
 use crate::{Object, Result, Throw};
 
-/// A thread that runs Java code. The structure is never freed, only reused, so a stale pointer is harmless.
+/// A platform thread or a continuation. The structure is never freed, only reused, so a stale pointer is harmless.
 #[derive(Default)]
 #[repr(C)]
 pub struct Thread {
@@ -48,7 +54,9 @@ pub struct Thread {
     /// Changes whenever the thread should look again at why it sleeps.
     wakeups: AtomicU32,
     has_permit: AtomicBool,
-    is_notified: AtomicBool,
+    is_asleep: AtomicBool,
+    sleeper: queues::Sleeper,
+    mount: continuation::Mount,
     scoped_value_cache: Cell<usize>,
     hash_state: Cell<u32>,
     activity: census::Activity,
@@ -76,7 +84,7 @@ impl Thread {
         std::ptr::from_ref(self) as usize
     }
 
-    /// The `java.lang.Thread`.
+    /// What `Thread.currentThread` returns.
     #[inline]
     pub fn java_thread(&self) -> Option<Object> {
         // SAFETY: the cell is a root that holds zero or an object.
@@ -85,11 +93,11 @@ impl Thread {
 
     pub fn scoped_value_cache(&self) -> Option<Object> {
         // SAFETY: the cell is a root that holds zero or an object.
-        unsafe { Object::nullable(self.scoped_value_cache.get()) }
+        unsafe { Object::nullable(self.carrier().scoped_value_cache.get()) }
     }
 
     pub fn set_scoped_value_cache(&self, cache: Option<Object>) {
-        self.scoped_value_cache.set(cache.map_or(0, Object::address));
+        self.carrier().scoped_value_cache.set(cache.map_or(0, Object::address));
     }
 
     /// A fresh identity hash, never zero.
@@ -124,8 +132,9 @@ impl Thread {
     /// The thread must be stopped.
     pub(crate) fn visit_roots(&self, roots: &mut Roots) {
         roots.pin(self.head.java_thread.get());
+        roots.pin(self.mount.displaced.get());
         roots.pin(self.scoped_value_cache.get());
-        self.held_monitors().for_each(|object| roots.pin(object));
+        self.for_each_held_monitor(|object| roots.pin(object));
         self.lent.borrow().iter().for_each(|object| roots.pin(object.address()));
         self.interpreter.visit_roots(roots);
         self.visit_machine_stack(roots);

@@ -3,15 +3,14 @@
 //! A running thread stops when it polls. A thread inside [`Thread::blocking`] counts as stopped, and waits on its way
 //! out. Each side writes its own flag and then reads the other's, so one of them always notices.
 
-use std::ops::ControlFlow;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
 
 use jaot_c_shim::linux::{futex_wait, futex_wake};
 use jaot_c_shim::with_saved_registers;
 
-use super::Thread;
 use super::life::REGISTRY;
+use super::{Thread, has_ever_been_concurrent};
 use crate::{Object, StackFrame, lock};
 
 /// One while some thread is stopping the world or has stopped it.
@@ -39,12 +38,22 @@ impl Thread {
     #[inline]
     pub fn poll(&self) {
         if self.should_stop() {
+            // This cannot undo a new request: that is in `STOPPING` first, where `blocking` looks next.
+            self.restore_limit();
+            self.blocking(|| ());
+        }
+    }
+
+    /// A request that came during a switch of stacks may have gone to the other stack's limit.
+    #[inline]
+    pub(super) fn poll_after_switch(&self) {
+        if STOPPING.load(SeqCst) != 0 {
             self.blocking(|| ());
         }
     }
 
     pub(super) fn stop(&self) {
-        self.is_running.store(false, SeqCst);
+        self.carrier().is_running.store(false, SeqCst);
         if STOPPING.load(SeqCst) != 0 {
             ARRIVALS.fetch_add(1, SeqCst);
             futex_wake(&ARRIVALS, 1);
@@ -52,7 +61,7 @@ impl Thread {
     }
 
     pub(super) fn resume(&self) {
-        self.is_running.store(true, SeqCst);
+        self.carrier().is_running.store(true, SeqCst);
         if STOPPING.load(SeqCst) != 0 {
             self.await_restart();
         }
@@ -65,7 +74,7 @@ impl Thread {
         while STOPPING.load(SeqCst) != 0 {
             self.stop();
             futex_wait(&STOPPING, 1, None);
-            self.is_running.store(true, SeqCst);
+            self.carrier().is_running.store(true, SeqCst);
         }
         jaot_c_shim::linux::set_errno(errno);
     }
@@ -84,7 +93,7 @@ impl Thread {
     }
 }
 
-/// Runs `work` on all threads while the others are stopped. If another thread is stopping the world, this waits for
+/// Runs `work` on all platform threads while the others are stopped. If another thread is stopping the world, this waits for
 /// that and returns `None`. The caller's stack is scanned from `clean` if that is higher than where it ends.
 pub(crate) fn stop_the_world<R>(me: &Thread, clean: usize, work: impl FnOnce(&[&'static Thread]) -> R) -> Option<R> {
     with_saved_registers(|top| {
@@ -94,30 +103,26 @@ pub(crate) fn stop_the_world<R>(me: &Thread, clean: usize, work: impl FnOnce(&[&
             return None;
         }
         let mut others = lock(&REGISTRY).threads.clone();
-        others.retain(|thread| thread.address() != me.address());
-        others.iter().for_each(|thread| thread.head.stack_limit.store(usize::MAX, SeqCst));
+        others.retain(|thread| thread.address() != me.carrier().address());
+        others.iter().for_each(|thread| thread.innermost().head.stack_limit.store(usize::MAX, SeqCst));
         others.iter().for_each(|thread| thread.await_stop());
         // Threads may have ended or been made meanwhile. A new one cannot start running before the world does.
         let threads = lock(&REGISTRY).threads.clone();
         let result = work(&threads);
-        others.iter().for_each(|thread| thread.restore_limit());
         STOPPING.store(0, SeqCst);
-        if threads.len() > 1 {
+        if has_ever_been_concurrent() {
             futex_wake(&STOPPING, i32::MAX);
         }
         Some(result)
     })
 }
 
-/// The frames of a `java.lang.Thread`, innermost first, or `None` if it is not alive.
+/// The frames of a `java.lang.Thread`, innermost first, or `None` if it is not alive or not mounted.
 pub fn stack_of(java_thread: Object) -> Option<Vec<StackFrame>> {
     let walk = |threads: &[&'static Thread]| {
-        let mut frames = Vec::new();
-        threads.iter().find(|thread| thread.java_thread() == Some(java_thread))?.walk(|frame| {
-            frames.push(frame);
-            ControlFlow::Continue(())
-        });
-        Some(frames)
+        let mut stacks =
+            threads.iter().flat_map(|it| std::iter::successors(Some(it.innermost()), |it| it.mount.parent.get()));
+        stacks.find(|stack| stack.own_java_thread() == Some(java_thread)).map(Thread::frames)
     };
     loop {
         if let Some(frames) = stop_the_world(Thread::current(), 0, walk) {
