@@ -84,7 +84,7 @@ fn addresses() -> SysResult<Vec<Assignment>> {
     let mut first = std::ptr::null_mut();
     syscall!(getifaddrs(&mut first))?;
     // SAFETY: the list is the C library's until it is freed.
-    let all = unsafe {
+    let mut all: Vec<_> = unsafe {
         let entries = std::iter::successors(first.as_ref(), |entry| entry.ifa_next.as_ref());
         let read = |it: &libc::ifaddrs| {
             let (address, mask) = (SocketAddress::read_ip(it.ifa_addr)?, SocketAddress::read_ip(it.ifa_netmask)?);
@@ -92,6 +92,12 @@ fn addresses() -> SysResult<Vec<Assignment>> {
         };
         entries.filter_map(read).collect()
     };
+    // The JDK takes IPv6 addresses from this file, whose order differs.
+    let table = std::fs::read_to_string("/proc/net/if_inet6").unwrap_or_default();
+    all.sort_by_key(|(_, _, address, _)| match address {
+        SocketAddr::V4(_) => None,
+        SocketAddr::V6(address) => table.find(&format!("{:032x}", address.ip().to_bits())).or(Some(table.len())),
+    });
     syscall!(freeifaddrs(first)).map(|()| all)
 }
 

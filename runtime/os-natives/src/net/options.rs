@@ -4,7 +4,7 @@ use jaot_vm::native::Library;
 use jaot_vm::{Result, Throw, natives};
 use libc::{IPPROTO_IP, IPPROTO_TCP, SOL_SOCKET, TCP_KEEPCNT, TCP_KEEPIDLE, TCP_KEEPINTVL, TCP_QUICKACK, socklen_t};
 
-use super::{Probe, SOCKET_EXCEPTION, plain_socket_error};
+use super::{Probe, plain_socket_error};
 use crate::descriptor::Fd;
 use crate::sys::{Errno, Plain, SysResult};
 
@@ -27,7 +27,7 @@ pub const NATIVES: Library = natives! {
         "setTcpKeepAliveIntvl0" => |fd, value| KEEP_INTERVAL.set(fd, value),
         "getQuickAck0" => |fd| QUICK_ACK.get(fd).map(|value| value != 0),
         "setQuickAck0" => |fd, is_on: bool| QUICK_ACK.set(fd, is_on.into()),
-        "getIncomingNapiId0" => |fd| Extended(SOL_SOCKET, libc::SO_INCOMING_NAPI_ID, "SO_INCOMING_NAPI_ID").get(fd),
+        "getIncomingNapiId0" => |fd| Extended(SOL_SOCKET, libc::SO_INCOMING_NAPI_ID).get(fd),
         "getIpDontFragment0" => |fd, is_v6| discovery(is_v6).get(fd).map(|mode| mode == libc::IP_PMTUDISC_DO),
         "setIpDontFragment0" => |fd, is_on, is_v6| -> Result<()> {
             let mode = if is_on { libc::IP_PMTUDISC_DO } else { libc::IP_PMTUDISC_DONT };
@@ -37,7 +37,7 @@ pub const NATIVES: Library = natives! {
             let peer = get(fd, SOL_SOCKET, libc::SO_PEERCRED, libc::ucred::zeroed());
             let peer = peer.and_then(|peer| if peer.uid == !0 { Err(Errno(libc::ENOTCONN)) } else { Ok(peer) });
             let packed = peer.map(|peer| i64::from(peer.uid) << 32 | i64::from(peer.gid));
-            packed.map_err(|error| error.during(SOCKET_EXCEPTION, "get SO_PEERCRED failed"))
+            packed.map_err(Extended::failure)
         },
     }
 };
@@ -79,33 +79,33 @@ fn set_int(fd: i32, adjusts: bool, level: i32, name: i32, value: i32) -> SysResu
     }
 }
 
-/// An option of `jdk.net`: its level, its number and its name.
-struct Extended(i32, i32, &'static str);
+/// An option of `jdk.net`: its level and its number.
+struct Extended(i32, i32);
 
-const KEEP_COUNT: Extended = Extended(IPPROTO_TCP, TCP_KEEPCNT, "TCP_KEEPCNT");
-const KEEP_IDLE: Extended = Extended(IPPROTO_TCP, TCP_KEEPIDLE, "TCP_KEEPIDLE");
-const KEEP_INTERVAL: Extended = Extended(IPPROTO_TCP, TCP_KEEPINTVL, "TCP_KEEPINTVL");
-const QUICK_ACK: Extended = Extended(IPPROTO_TCP, TCP_QUICKACK, "TCP_QUICKACK");
+const KEEP_COUNT: Extended = Extended(IPPROTO_TCP, TCP_KEEPCNT);
+const KEEP_IDLE: Extended = Extended(IPPROTO_TCP, TCP_KEEPIDLE);
+const KEEP_INTERVAL: Extended = Extended(IPPROTO_TCP, TCP_KEEPINTVL);
+const QUICK_ACK: Extended = Extended(IPPROTO_TCP, TCP_QUICKACK);
 
 fn discovery(is_v6: bool) -> Extended {
     let (level, name) =
         if is_v6 { (libc::IPPROTO_IPV6, libc::IPV6_MTU_DISCOVER) } else { (IPPROTO_IP, libc::IP_MTU_DISCOVER) };
-    Extended(level, name, "IP_DONTFRAGMENT")
+    Extended(level, name)
 }
 
 impl Extended {
     fn get(&self, fd: i32) -> Result<i32> {
-        get(fd, self.0, self.1, 0).map_err(|error| self.failure(error, "get"))
+        get(fd, self.0, self.1, 0).map_err(Self::failure)
     }
 
     fn set(&self, fd: i32, value: i32) -> Result<()> {
-        set(fd, self.0, self.1, value).map_err(|error| self.failure(error, "set"))
+        set(fd, self.0, self.1, value).map_err(Self::failure)
     }
 
-    fn failure(&self, error: Errno, verb: &str) -> Throw {
+    fn failure(error: Errno) -> Throw {
         match error.0 {
             libc::ENOPROTOOPT => Throw::new("java/lang/UnsupportedOperationException", "unsupported socket option"),
-            _ => error.during(SOCKET_EXCEPTION, &format!("{verb} option {} failed", self.2)),
+            _ => plain_socket_error(error),
         }
     }
 }
