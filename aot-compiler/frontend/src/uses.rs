@@ -65,11 +65,7 @@ pub fn collect(graph: &Graph, context: &Context) -> Vec<Use> {
 /// code for an unexpected receiver is cold, and may well be what runs.
 fn exceptional_blocks(graph: &Graph) -> Vec<bool> {
     let normal_edges = |block| graph.edge_ids(block).filter(|&edge| !graph.is_exception_edge(edge));
-    let mut doomed = vec![false; graph.blocks.len()];
-    for block in graph.block_ids().rev() {
-        let returns = matches!(graph[block].exit, jaot_ir::Exit::Return(_));
-        doomed[block.index()] = !returns && normal_edges(block).all(|edge| doomed[graph.edge(edge).target.index()]);
-    }
+    let doomed = jaot_ir::passes::doomed_blocks(graph);
     let mut exceptional = vec![true; graph.blocks.len()];
     exceptional[0] = doomed[0];
     for block in graph.block_ids() {

@@ -324,7 +324,8 @@ impl Graph {
 
     /// Makes a block that passes its parameters on to `header`. The caller leads the edges from outside to it.
     pub fn add_preheader(&mut self, header: BlockId) -> BlockId {
-        let preheader = self.add_block(false);
+        let cold = self[header].cold;
+        let preheader = self.add_block(cold);
         let params: Values = self[header].params.clone().into_iter().map(|param| self.copy_node(param)).collect();
         params.iter().for_each(|&param| self[param] = Node { op: Op::Param, ty: self[param].ty, args: Values::new() });
         self[preheader].jump(Edge::new(header, &params));

@@ -359,8 +359,7 @@ impl Parser<'_> {
         let graph = &mut *self.builder.graph;
         graph.states.push(FrameState { slots });
         let (state, ty) = (StateId(graph.states.len() as u32 - 1), graph.result);
-        let block = self.builder.cold_block();
-        self.builder.enter(block, &[]);
+
         let result = self.builder.emit(JavaOp::Deoptimize(state), ty, &values);
         self.builder.finish_with((ty != Type::Void).then_some(result));
     }

@@ -20,7 +20,7 @@ pub use simplify::simplify;
 pub use template::Template;
 pub use thread::thread_jumps;
 pub(crate) use tidy::renumber;
-pub use tidy::tidy;
+pub use tidy::{doomed_blocks, tidy};
 pub use unmerge::unmerge_objects;
 
 use crate::{Graph, MethodId, World};

@@ -36,7 +36,6 @@ fn settle_exception_edges(graph: &mut Graph) {
             let block = &mut graph[block];
             block.insts.pop();
             block.keep_edge(1);
-            block.cold = true;
             block.exit_uses_mut().filter(|arg| **arg == caught).for_each(|arg| *arg = exception);
         } else if !graph[last].op.throws() {
             graph[block].keep_edge(0);
@@ -239,30 +238,39 @@ fn merge_chains(graph: &mut Graph) {
             let head = &mut graph[block];
             head.insts.append(&mut tail.insts);
             (head.exit, head.edges) = (tail.exit, tail.edges);
-            head.cold |= tail.cold;
         }
     }
 }
 
-/// Marks the blocks that can only end in a throw, and those reached only from cold blocks or by exceptions.
-fn mark_cold(function: &mut Function) {
+/// For each block, whether it can only end in a throw or in the interpreter.
+pub fn doomed_blocks(function: &Function) -> Vec<bool> {
     let mut doomed = vec![false; function.blocks.len()];
     for id in function.block_ids().rev() {
         let block = &function[id];
         doomed[id.index()] = match block.exit {
-            Exit::Return(_) => false,
+            Exit::Return(_) => {
+                block.insts.iter().any(|&inst| matches!(function[inst].op, Op::Java(JavaOp::Deoptimize(_))))
+            }
             Exit::Try => doomed[block.edges[0].target.index()],
             _ => block.edges.iter().all(|edge| doomed[edge.target.index()]),
         };
     }
-    let mut warmed = vec![false; function.blocks.len()];
-    warmed[0] = true;
+    doomed
+}
+
+/// A block is cold if it is doomed, or reached only by exceptions and unlikely branches. A branch is unlikely if it
+/// led from a warm block to a cold one, so the blocks behind it warm up if it turns out to be the only way.
+fn mark_cold(function: &mut Function) {
+    let doomed = doomed_blocks(function);
+    let mut reached = vec![false; function.blocks.len()];
+    reached[0] = true;
     for id in function.block_ids() {
-        function[id].cold |= doomed[id.index()] || !warmed[id.index()];
-        if !function[id].cold {
-            for edge in function.edge_ids(id).filter(|&edge| !function.is_exception_edge(edge)) {
-                warmed[function.edge(edge).target.index()] = true;
-            }
+        let is_cold = doomed[id.index()] || !reached[id.index()];
+        let was_cold = std::mem::replace(&mut function[id].cold, is_cold);
+        let is_unlikely = |target: BlockId| !was_cold && function[id].exit.operand().is_some() && function[target].cold;
+        for edge in function.edge_ids(id).filter(|&edge| !is_cold && !function.is_exception_edge(edge)) {
+            let target = function.edge(edge).target;
+            reached[target.index()] |= !is_unlikely(target);
         }
     }
 }
