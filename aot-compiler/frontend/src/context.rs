@@ -94,6 +94,7 @@ impl Context<'_> {
             access: Access { ordering, ..Access::plain(storage_of(field.kind), offset as i32, Alias::field(hash)) },
             holder: (!field.is_static()).then(|| holder.id()),
             knowledge,
+            is_final: field.is_final() && !field.has(traits::REASSIGNED) && !is_call_site_target(field),
             immutable: is_immutable(field),
             usually_zero: is_coder,
         }
@@ -153,7 +154,14 @@ impl World for Context<'_> {
             _ => Inlining::ByCost,
         };
         let bytecode_size = method.code().map_or(0, |code| code.bytecode.len() as u32);
-        MethodInfo { holder: method.holder().id(), slot, is_abstract: method.is_abstract(), inlining, bytecode_size }
+        MethodInfo {
+            holder: method.holder().id(),
+            slot,
+            is_abstract: method.is_abstract(),
+            inlining,
+            is_library: crate::is_jdk(method.holder()),
+            bytecode_size,
+        }
     }
 
     fn select(&self, class: ClassId, method: MethodId) -> Option<MethodId> {

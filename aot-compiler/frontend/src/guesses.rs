@@ -13,7 +13,8 @@ use crate::is_jdk;
 const MAX_GUESSES: usize = 2;
 
 /// The implementation that most uses of a JDK type have.
-const USUAL: [(&str, &str); 11] = [
+const USUAL: [(&str, &str); 12] = [
+    ("java/lang/CharacterData", "java/lang/CharacterDataLatin1"),
     ("java/lang/Appendable", "java/lang/StringBuilder"),
     ("java/lang/CharSequence", "java/lang/String"),
     ("java/nio/ByteBuffer", "java/nio/HeapByteBuffer"),
@@ -26,6 +27,17 @@ const USUAL: [(&str, &str); 11] = [
     ("java/util/Queue", "java/util/ArrayDeque"),
     ("java/util/Set", "java/util/HashSet"),
 ];
+
+/// Whether the JDK calls the method only to grow a structure, or to cope with one that has degenerated.
+pub fn is_rarely_called(method: &Method, caller: &Method) -> bool {
+    const NAMES: [&str; 8] =
+        ["grow", "resize", "rehash", "treeifyBin", "initTable", "helpTransfer", "fullAddCount", "hugeLength"];
+    let is_tree = |class: &Class| class.name().ends_with(b"Map$TreeNode") || class.name().ends_with(b"Map$TreeBin");
+    let holder = method.holder();
+    is_jdk(holder)
+        && is_jdk(caller.holder())
+        && (is_tree(holder) && !is_tree(caller.holder()) || NAMES.iter().any(|name| method.name() == *name))
+}
 
 pub fn guess(context: &Context, call: VirtualCall) -> Vec<Guess> {
     let (method, bound) = (call.method.get(), call.bound.get());

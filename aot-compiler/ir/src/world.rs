@@ -27,6 +27,7 @@ pub struct FieldInfo {
     pub holder: Option<ClassId>,
     /// What holds for every value of the field.
     pub knowledge: Knowledge,
+    pub is_final: bool,
     /// No call changes the field once it has been read.
     pub immutable: bool,
     /// Loops are worth specialising for a value of zero.
@@ -59,6 +60,8 @@ pub struct MethodInfo {
     pub slot: Slot,
     pub is_abstract: bool,
     pub inlining: Inlining,
+    /// General-purpose code, of which a program runs a small part. It is inlined for its arguments' sake.
+    pub is_library: bool,
     pub bytecode_size: u32,
 }
 

@@ -6,6 +6,7 @@ use jaot_ir::{Dispatch, JavaOp, Knowledge, Value};
 use jaot_vm::{Field, Method, Target};
 
 use super::{ILL_TYPED, Parser, Step, Stop};
+use crate::guesses::is_rarely_called;
 use crate::ids::{Id, type_of};
 use crate::symbols;
 
@@ -32,6 +33,9 @@ impl Parser<'_> {
         };
         if !symbols::has_symbol(method.holder()) {
             return Err(Stop::Unresolved);
+        }
+        if let (Some((block, _)), true) = (&self.entries[self.current], is_rarely_called(method, self.method)) {
+            self.builder.graph[*block].cold = true;
         }
         let args = self.pop_arguments(method.signature(), !method.is_static())?;
         let result = self.call(method, dispatch, &args)?;

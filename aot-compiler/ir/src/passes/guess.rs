@@ -7,8 +7,8 @@ use super::tidy;
 use crate::cfg::{Cfg, Loops};
 use crate::ssa::Duplication;
 use crate::{
-    BlockId, Builder, Condition, Dispatch, EdgeId, Graph, Guess, JavaOp, Knowledge, MethodId, Op, Slot, Type, Value,
-    VirtualCall, World,
+    BlockId, Builder, ClassId, Condition, Dispatch, EdgeId, Graph, Guess, JavaOp, Knowledge, MethodId, Op, Slot, Type,
+    Value, VirtualCall, World,
 };
 
 /// The most instructions that are copied so that an iterator can vanish.
@@ -25,6 +25,7 @@ pub fn guess_receivers(graph: &mut Graph, world: &dyn World, inliner: &mut Inlin
     let cfg = Cfg::new(graph);
     let heats = heats(graph, &cfg, &Loops::new(&cfg));
     inliner.measure(graph);
+    let homes = graph.homes();
     let receivers: Vec<(Value, u32)> =
         calls.iter().map(|&(block, call)| (graph[call].args[0], heats[block.index()].loop_depth)).collect();
 
@@ -45,7 +46,8 @@ pub fn guess_receivers(graph: &mut Graph, world: &dyn World, inliner: &mut Inlin
         } else {
             heat
         };
-        let mut guesses = worthwhile_guesses(graph, world, inliner, call, heat);
+        let mut guesses =
+            worthwhile_guesses(graph, world, inliner, call, heat, merged_class(graph, &cfg, &homes, source));
         guesses.truncate(if feeds_loop { 1 } else { usize::MAX });
         if !guesses.is_empty() {
             awaited.insert(call);
@@ -79,6 +81,18 @@ fn is_inlinable_call(graph: &Graph, inliner: &Inliner, inst: Value, heat: Heat) 
     inliner.choose(graph, inst, method, Heat { loop_depth: 0, ..heat }, &args).is_some()
 }
 
+/// The class of a new object that is merged with one read from a field, which is how a value is cached.
+fn merged_class(graph: &Graph, cfg: &Cfg, homes: &[Option<BlockId>], value: Value) -> Option<ClassId> {
+    let block = homes[value.index()]?;
+    let slot = graph[block].params.iter().position(|&param| param == value)?;
+    let &[a, b] = cfg.predecessors(block) else { return None };
+    match [a, b].map(|edge| graph[graph.edge(edge).args[slot]].op) {
+        [Op::Java(JavaOp::New(class)), Op::Java(JavaOp::GetField(_))]
+        | [Op::Java(JavaOp::GetField(_)), Op::Java(JavaOp::New(class))] => Some(class),
+        _ => None,
+    }
+}
+
 /// The guesses that lead to inlining, or that save an interface call, with their targets.
 fn worthwhile_guesses(
     graph: &Graph,
@@ -86,12 +100,16 @@ fn worthwhile_guesses(
     inliner: &Inliner,
     call: Value,
     heat: Heat,
+    seen: Option<ClassId>,
 ) -> Vec<(Guess, MethodId)> {
     let Op::Java(JavaOp::Invoke(method, Dispatch::Virtual(bound))) = graph[call].op else { return Vec::new() };
     let Some(caller) = graph.scopes(call).next().map(|scope| scope.method) else { return Vec::new() };
     let origin = if let Op::Java(JavaOp::GetField(field)) = graph[graph[call].args[0]].op { Some(field) } else { None };
     let mut args: Vec<Knowledge> = graph[call].args.iter().map(|&arg| inliner.knowledge(graph, arg)).collect();
-    let guesses = world.guesses(VirtualCall { method, bound, origin, caller });
+    let guesses = seen.map_or_else(
+        || world.guesses(VirtualCall { method, bound, origin, caller }),
+        |class| vec![Guess::Receiver(class)],
+    );
     let saves_lookup =
         guesses.len() == 1 && heat.loop_depth > 0 && matches!(world.method(method).slot, Slot::Interface { .. });
     let with_target = |guess| {

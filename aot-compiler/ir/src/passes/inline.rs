@@ -29,7 +29,7 @@ impl Budget {
     /// For code of which little is hot.
     pub const FRUGAL: Self = Self { plain: 22, in_loop: 60, function: 220, function_with_loops: 700 };
     pub const MODERATE: Self = Self { plain: 36, in_loop: 100, function: 400, function_with_loops: 1200 };
-    pub const GENEROUS: Self = Self { plain: 90, in_loop: 220, function: 900, function_with_loops: 3000 };
+    pub const GENEROUS: Self = Self { plain: 90, in_loop: 220, function: 800, function_with_loops: 2400 };
 }
 
 /// Not even a method that asks to be inlined gets past these.
@@ -38,6 +38,9 @@ const MAX_SIZE: u32 = 8000;
 /// Longer bytecode is not worth parsing on a cold path, or at all.
 const MAX_COLD_BYTECODE: u32 = 20;
 const MAX_BYTECODE: u32 = 1200;
+
+/// The largest method with a loop that is inlined whatever its arguments.
+const SMALL_LOOP: u32 = 40;
 
 /// How much a call is thought to matter.
 #[derive(Clone, Copy)]
@@ -117,6 +120,11 @@ impl<'w> Inliner<'w> {
         changed
     }
 
+    /// From now on, only what makes the function smaller is inlined.
+    pub fn stop_growing(&mut self) {
+        self.budget = Budget::MINIMAL;
+    }
+
     pub(super) fn measure(&mut self, graph: &Graph) {
         self.size = size(graph);
     }
@@ -157,7 +165,8 @@ impl<'w> Inliner<'w> {
         }
 
         let in_loop = heat.loop_depth > 0 && heat.frequency >= 0.5;
-        let base = if in_loop { self.budget.in_loop } else { self.budget.plain };
+        let limit = |budget: Budget| if in_loop { budget.in_loop } else { budget.plain };
+        let base = if info.is_library { limit(self.budget).min(limit(Budget::MODERATE)) } else { limit(self.budget) };
         let mut factor: f32 = if template.returns_new_object { 1.3 } else { 1.0 };
         for (index, usage) in template.params.iter().enumerate() {
             let arg = &graph[graph.resolve(graph[call].args[index])];
@@ -174,13 +183,11 @@ impl<'w> Inliner<'w> {
                 factor += 0.3;
             }
         }
-        if template.has_loop && factor < 1.5 {
-            // The call costs little beside the loop, which is better off with registers of its own.
-            factor *= 0.5;
+        // A call costs little beside a loop, which is better off with registers and a budget of its own.
+        if template.has_loop && factor < 2.0 && template.size > SMALL_LOOP {
+            return None;
         }
-        if heat.frequency < 0.1 {
-            factor *= 0.5;
-        }
+        factor *= heat.frequency.sqrt().clamp(0.3, 1.0);
         if recursions > 0 || method == self.root {
             factor = factor.min(1.0) * 0.6;
         }

@@ -50,19 +50,27 @@ pub fn optimize(graph: &mut Graph, world: &dyn World, method: MethodId, budget: 
         }
     }
     for _ in 0..MAX_ESCAPE_ROUNDS {
-        if !(unmerge_objects(graph, world) | replace_scalars(graph, world)) {
+        let unmerged = unmerge_objects(graph, world);
+        if unmerged {
+            simplify(graph, world);
+        }
+        if !replace_scalars(graph, world) && !unmerged {
             break;
         }
         settle(graph, world);
         // What was read from a vanished object may be a receiver of known class.
-        while inliner.inline_calls(graph) {
-            settle(graph, world);
+        for _ in 0..3 {
+            if inliner.inline_calls(graph) {
+                settle(graph, world);
+            }
         }
     }
-    if inline::open_boxes(graph) {
-        while inliner.inline_calls(graph) {
-            settle(graph, world);
-        }
+    if inline::open_boxes(graph) && inliner.inline_calls(graph) {
+        settle(graph, world);
+    }
+    inliner.stop_growing();
+    while inliner.inline_calls(graph) {
+        settle(graph, world);
     }
     if specialize_loops(graph, world) {
         simplify(graph, world);

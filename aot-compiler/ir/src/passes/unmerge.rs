@@ -4,8 +4,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::tidy;
-use crate::cfg::predecessors;
-use crate::{BlockId, Condition, Exit, FieldId, Graph, JavaOp, Op, Type, Value, World};
+use crate::cfg::{Predecessors, predecessors};
+use crate::{
+    Binary, BlockId, Builder, Condition, Edge, EdgeId, Exit, FieldId, Graph, JavaOp, Knowledge, Op, Type, Value, World,
+};
 
 /// Parameters that pass objects among themselves.
 #[derive(Default)]
@@ -62,7 +64,7 @@ pub fn unmerge_objects(graph: &mut Graph, world: &dyn World) -> bool {
             for &user in users.get(&param).into_iter().flatten() {
                 match graph[user].op {
                     Op::Param => pending.push(user),
-                    Op::Java(JavaOp::GetField(field)) if world.field(field).immutable => web.uses.push(user),
+                    Op::Java(JavaOp::GetField(field)) if world.field(field).is_final => web.uses.push(user),
                     Op::Compare(_) if graph.is_zero(graph[user].args[1]) => web.uses.push(user),
                     _ => sound = false,
                 }
@@ -76,8 +78,9 @@ pub fn unmerge_objects(graph: &mut Graph, world: &dyn World) -> bool {
             webs.push(web);
         }
     }
+    let mut incoming = incoming;
     for web in &webs {
-        split(graph, world, &incoming, web);
+        split(graph, world, &mut incoming, web);
     }
     if !webs.is_empty() {
         tidy(graph, world);
@@ -101,7 +104,7 @@ fn fields_read(graph: &Graph, web: &Web) -> Vec<(FieldId, Type)> {
 fn sources_are_readable(
     graph: &Graph,
     world: &dyn World,
-    incoming: &crate::cfg::Predecessors,
+    incoming: &Predecessors,
     slots: &FxHashMap<Value, (BlockId, usize)>,
     web: &Web,
 ) -> bool {
@@ -119,12 +122,12 @@ fn sources_are_readable(
             };
             slots.contains_key(&arg)
                 || graph.is_zero(arg)
-                || known.is_not_null() && !graph.is_caught(arg) && fields.iter().all(|&(field, _)| has(field))
+                || !graph.is_caught(arg) && fields.iter().all(|&(field, _)| has(field))
         })
     })
 }
 
-fn split(graph: &mut Graph, world: &dyn World, incoming: &crate::cfg::Predecessors, web: &Web) {
+fn split(graph: &mut Graph, world: &dyn World, incoming: &mut Predecessors, web: &Web) {
     let fields = fields_read(graph, web);
     // The first replacement says whether there is an object.
     let types: Vec<Type> = std::iter::once(Type::Bool).chain(fields.iter().map(|&(_, ty)| ty)).collect();
@@ -132,32 +135,16 @@ fn split(graph: &mut Graph, world: &dyn World, incoming: &crate::cfg::Predecesso
     for &(block, _, param) in &web.params {
         let added: Vec<Value> = types.iter().map(|&ty| graph.add_param(block, ty)).collect();
         for (&part, &(field, _)) in added[1..].iter().zip(&fields) {
-            let nothing = crate::Knowledge::range(0, 0);
+            let nothing = Knowledge::range(0, 0);
             graph.notes_mut(part).knowledge = world.field(field).knowledge.or(nothing, world);
         }
         parts.insert(param, added);
     }
     for &(block, slot, _) in &web.params {
-        for mut edge in incoming[block.index()].iter().copied() {
-            // An earlier web may have put a block on the edge.
-            if graph.edge(edge).target != block {
-                edge = crate::EdgeId { from: graph.edge(edge).target, index: 0 };
-            }
-            let arg = graph.edge(edge).args[slot];
-            let args = match parts.get(&arg) {
-                Some(args) => args.clone(),
-                None if graph.is_zero(arg) => types.iter().map(|&ty| graph.integer(ty, 0)).collect(),
-                None => {
-                    if graph[edge.from].exit != Exit::Jump {
-                        edge = crate::EdgeId { from: graph.split_edge(edge), index: 0 };
-                    }
-                    let mut builder = crate::Builder::new(graph, edge.from);
-                    let present = builder.graph.boolean(true);
-                    let reads = fields.iter().map(|&(field, ty)| builder.emit(JavaOp::GetField(field), ty, &[arg]));
-                    std::iter::once(present).chain(reads).collect()
-                }
-            };
-            graph.edge_mut(edge).args.extend(args);
+        for edge in &mut incoming[block.index()] {
+            let arg = graph.edge(*edge).args[slot];
+            let args = parts.get(&arg).cloned().unwrap_or_else(|| read_on_edge(graph, edge, arg, &fields));
+            graph.edge_mut(*edge).args.extend(args);
         }
     }
     for &inst in &web.uses {
@@ -168,7 +155,25 @@ fn split(graph: &mut Graph, world: &dyn World, incoming: &crate::cfg::Predecesso
         } else {
             let inverted = graph[inst].op == Op::Compare(Condition::Eq);
             graph[inst].args = [parts[0], graph.boolean(inverted)].into_iter().collect();
-            graph[inst].op = Op::Binary(crate::Binary::Xor);
+            graph[inst].op = Op::Binary(Binary::Xor);
         }
     }
+}
+
+/// Puts code on an edge that says whether there is an object, and reads its fields. `edge` becomes the edge after it.
+fn read_on_edge(graph: &mut Graph, edge: &mut EdgeId, object: Value, fields: &[(FieldId, Type)]) -> Vec<Value> {
+    let (start, onward) = (graph.split_edge(*edge), graph.add_block(false));
+    let target = graph[start].edges[0].clone();
+    graph[onward].jump(target);
+    *edge = EdgeId { from: onward, index: 0 };
+    let types = std::iter::once(Type::Bool).chain(fields.iter().map(|&(_, ty)| ty));
+    let (results, absent): (Vec<Value>, Vec<Value>) =
+        types.map(|ty| (graph.add_param(onward, ty), graph.integer(ty, 0))).unzip();
+    let mut builder = Builder::new(graph, start);
+    let is_present = builder.compare_with(Condition::Ne, object, 0);
+    builder.require(is_present, Edge::new(onward, &absent));
+    let mut present = vec![builder.graph.boolean(true)];
+    present.extend(fields.iter().map(|&(field, ty)| builder.emit(JavaOp::GetField(field), ty, &[object])));
+    builder.jump(onward, &present);
+    results
 }

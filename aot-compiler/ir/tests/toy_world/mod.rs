@@ -73,6 +73,7 @@ impl World for ToyWorld {
             },
             holder: Some(if field < 3 { POINT } else { SHAPE }),
             knowledge: Knowledge::stored_as(storage),
+            is_final: field < 2,
             immutable: field < 2,
             usually_zero: false,
         }
@@ -84,7 +85,14 @@ impl World for ToyWorld {
             2 => (SQUARE, Slot::Virtual { index: 0 }),
             _ => (OBJECT, Slot::Fixed),
         };
-        MethodInfo { holder, slot, is_abstract: method == 1, inlining: Inlining::ByCost, bytecode_size: 10 }
+        MethodInfo {
+            holder,
+            slot,
+            is_abstract: method == 1,
+            inlining: Inlining::ByCost,
+            is_library: false,
+            bytecode_size: 10,
+        }
     }
 
     fn select(&self, class: ClassId, method: MethodId) -> Option<MethodId> {

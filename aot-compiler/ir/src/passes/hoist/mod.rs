@@ -16,8 +16,7 @@ use crate::{BlockId, ClassId, Graph, Value, World};
 
 /// Returns whether any loop changed.
 pub fn specialize_loops(graph: &mut Graph, world: &dyn World) -> bool {
-    // A loop is known by its header's first value, which outlasts the renumbering of blocks. A header may have none,
-    // so the rounds are counted too.
+    // A loop is known by its values, which outlast the renumbering of blocks.
     let mut done = FxHashSet::default();
     let mut changed = false;
     for _ in 0..Loops::new(&Cfg::new(graph)).all.len() {
@@ -26,10 +25,11 @@ pub fn specialize_loops(graph: &mut Graph, world: &dyn World) -> bool {
         let homes = graph.homes();
         let mut candidates = loops.all.iter().filter(|it| it.innermost && !graph[it.header].cold);
         let next = candidates.find_map(|of| {
-            if graph[of.header].definitions().any(|value| done.contains(&value)) {
+            let values = || of.blocks.iter().flat_map(|&block| graph[block].definitions());
+            if values().any(|value| done.contains(&value)) {
                 return None;
             }
-            done.extend(of.blocks.iter().flat_map(|&block| graph[block].definitions()));
+            done.extend(values());
             Analysis::new(graph, world, (&cfg, &loops), &homes, of).plan().map(|plan| (of, plan))
         });
         let Some((of, plan)) = next else { return changed };
