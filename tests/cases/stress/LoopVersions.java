@@ -42,7 +42,7 @@ public class LoopVersions {
         },
         (a, from, to, k) -> {
             Cursor cursor = cursor(a, k), alias = k > 0 ? cursor : cursor(a, 0);
-            for (int i = from; i < to; i++) cursor.array[i + cursor.offset] += alias.offset--;
+            for (int i = from; i < to; i++) cursor.array[i + cursor.offset] += alias.offset++;
             return cursor.offset;
         },
         (a, from, to, k) -> {
