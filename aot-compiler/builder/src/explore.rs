@@ -83,6 +83,7 @@ impl<'a> Explorer<'a> {
             for class in self.live[scanned_methods..].iter().map(|method| method.holder()) {
                 if scanned_classes.insert(class) {
                     named.extend(reflection::named_by(class));
+                    named.extend(reflection::providers_for(class));
                     reflection::annotated_members(class)
                         .for_each(|it| self.reachability.call(it, 0, Cause::Reflection));
                 }

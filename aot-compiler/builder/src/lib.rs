@@ -25,9 +25,9 @@ use crate::reach::{Cause, Distance, Reachability};
 use crate::reflection::ClassPathScan;
 
 /// The VM calls its entry points in most runs, but few of them often.
-const ENTRY_POINT_DISTANCE: Distance = 2;
+const ENTRY_POINT_DISTANCE: Distance = 6;
 /// An object of the image matters to a program less than one that the program makes.
-const IMAGE_OBJECT_DISTANCE: Distance = 2;
+const IMAGE_OBJECT_DISTANCE: Distance = 6;
 
 /// Is told how many methods are done, and how many have been found.
 pub type Progress<'a> = dyn Fn(usize, usize) + Sync + 'a;

@@ -8,12 +8,13 @@ use std::collections::hash_map::Entry;
 use std::mem;
 use std::rc::Rc;
 
+use jaot_classfile::access;
 use jaot_vm::{Class, Method};
 use rustc_hash::FxHashMap;
 
 pub type Distance = u32;
 
-pub const MAX_DISTANCE: Distance = 8;
+pub const MAX_DISTANCE: Distance = 12;
 
 #[derive(Clone, Copy)]
 pub enum Step {
@@ -157,7 +158,10 @@ impl Reachability {
     fn dispatch(&mut self, class: &'static Class, declared: &'static Method) {
         let (distance, cause) = self.virtual_calls[declared];
         if let Ok(selected) = class.select(declared) {
-            self.call(selected, distance.max(self.instantiated[class]), cause);
+            // A call on a type of the API, such as `Object` or `Iterator`, says little about which objects it meets.
+            let holder = declared.holder();
+            let is_general = holder.access & access::PUBLIC != 0 && holder.name().starts_with(b"java/");
+            self.call(selected, if is_general { distance.max(self.instantiated[class]) } else { distance }, cause);
         }
     }
 }

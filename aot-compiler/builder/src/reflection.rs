@@ -3,7 +3,7 @@
 use jaot_classfile::{ClassFile, Constant, ConstantPool, Instruction, Mutf8};
 use jaot_code::Key;
 use jaot_sources::ClassPath;
-use jaot_vm::{Class, Method, Origin, compiler};
+use jaot_vm::{Class, Method, Origin, Pool, compiler};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -81,6 +81,14 @@ fn class_names_in(pool: ConstantPool<'_, '_>) -> impl Iterator<Item = Vec<u8>> {
         Constant::String { text } => as_class_name(pool.utf8(text).ok()?),
         _ => None,
     })
+}
+
+/// The JDK's implementations of the services that a class outside `java.base` uses.
+pub fn providers_for(class: &'static Class) -> Vec<&'static Class> {
+    let Some(pool) = class.pool().map(Pool::constants) else { return Vec::new() };
+    let used: FxHashSet<_> = (1..pool.count()).filter_map(|index| pool.class_name(index).ok()).collect();
+    let rows = include_str!("providers.txt").lines().filter_map(|line| line.split_once(' '));
+    load(rows.filter(|(service, _)| used.contains(Mutf8::new(service))).flat_map(|(_, providers)| providers.split(' ')))
 }
 
 /// The other classes outside `java.base` that a class has as strings or as literals.
