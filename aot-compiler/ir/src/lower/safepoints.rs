@@ -55,8 +55,9 @@ fn check_limit(graph: &mut Graph, block: BlockId, helper: Helper, position: Posi
     let rest = graph.split_block(block, 0);
     let mut builder = Builder { position: Some(position), ..Builder::new(graph, block) };
     let access = Access::plain(Storage::I64, offset_of!(ThreadHead, stack_limit) as i32, Alias::THREAD);
-    let limit = builder.emit(Op::LoadThread(Access { ordering: Ordering::Relaxed, ..access }), Type::I64, &[]);
+    // In this order, the load becomes an operand of the comparison.
     let pointer = builder.emit(Op::StackPointer, Type::I64, &[]);
+    let limit = builder.emit(Op::LoadThread(Access { ordering: Ordering::Relaxed, ..access }), Type::I64, &[]);
     let has_room = builder.compare(Condition::UGe, pointer, limit);
     builder.unless(has_room, |builder| _ = builder.call_helper(helper, Type::Void, &[]));
     builder.jump(rest, &[]);
