@@ -53,18 +53,17 @@ impl Object {
         self.class().is_array().then(|| unsafe { i32::load(self.address() + LENGTH_OFFSET) } as usize)
     }
 
-    /// Copies elements if that needs no check of their types and all is in bounds, and says whether it did.
+    /// Copies elements if all are in bounds and fit the destination, and says whether it did.
     #[inline]
     pub fn try_array_copy(self, from: i32, destination: Object, to: i32, length: i32) -> bool {
         let (class, target) = (self.class(), destination.class());
         let fits =
             |array: Object, start: i32| array.array_length().is_some_and(|it| start as usize + length as usize <= it);
-        if (from | to | length) < 0
-            || !fits(self, from)
-            || !fits(destination, to)
-            || class != target && !class.is_subtype_of(target)
-        {
+        if (from | to | length) < 0 || !fits(self, from) || !fits(destination, to) {
             return false;
+        }
+        if class != target && !class.is_subtype_of(target) {
+            return self.try_checked_copy(from as usize, destination, to as usize, length as usize);
         }
         let place = |array: Object, index: i32| {
             array.address() + class.head.base_size as usize + ((index as usize) << class.head.element_shift)
@@ -77,6 +76,18 @@ impl Object {
             jaot_heap::mark_cards(start..start + size);
         }
         true
+    }
+
+    /// The arrays' classes differ, so they are different arrays.
+    fn try_checked_copy(self, from: usize, destination: Object, to: usize, length: usize) -> bool {
+        let (Some(source), Some(target)) = (<Array>::cast(self), <Array>::cast(destination)) else { return false };
+        let fits = |element: &Option<Object>| {
+            element.zip(destination.class().component()).is_none_or(|(it, class)| it.is_instance_of(class))
+        };
+        // Another thread may change the source, so each element is checked again as it is stored.
+        let elements = || (from..from + length).map(|index| source.get(index));
+        elements().all(|element| fits(&element))
+            && elements().zip(to..).all(|(element, index)| fits(&element).then(|| target.set(index, element)).is_some())
     }
 }
 
