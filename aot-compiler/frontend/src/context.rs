@@ -206,6 +206,17 @@ impl World for Context<'_> {
         intrinsics::expand(self, method.get(), args)
     }
 
+    fn result_at(&self, method: MethodId, frames: &mut dyn Iterator<Item = MethodId>) -> Option<ObjectId> {
+        let method = method.get();
+        if method.name() != "getCallerClass" || method.holder().name() != "jdk/internal/reflect/Reflection" {
+            return None;
+        }
+        // A walk of the stack skips some of the JDK's frames, but none of the class path's.
+        let (asker, caller) = (frames.next()?.get(), frames.next()?.get().holder());
+        (asker.has(traits::CALLER_SENSITIVE) && matches!(caller.origin, Origin::ClassPath(_)))
+            .then(|| self.mirror(caller.id()))
+    }
+
     fn guesses(&self, call: VirtualCall) -> Vec<Guess> {
         guesses::guess(self, call)
     }

@@ -119,6 +119,8 @@ pub trait World {
     fn template(&self, method: MethodId) -> Option<Arc<Template>>;
     /// A hand-written body for a call with such arguments. Its nodes have no positions, and take the call's.
     fn intrinsic(&self, method: MethodId, args: &[Knowledge]) -> Option<Graph>;
+    /// What the method returns when it is called at this place, if only the inlined frames, innermost first, decide.
+    fn result_at(&self, method: MethodId, frames: &mut dyn Iterator<Item = MethodId>) -> Option<ObjectId>;
     /// The likeliest first. This alone may be wrong.
     fn guesses(&self, call: VirtualCall) -> Vec<Guess>;
 

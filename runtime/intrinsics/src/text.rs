@@ -31,6 +31,23 @@ fn mismatch(a: &[u8], b: &[u8]) -> Option<usize> {
     (position..a.len()).find(|&index| a[index] != b[index])
 }
 
+/// Most searches end within a few bytes, before a library routine would have got going.
+#[inline(always)]
+fn find_byte(bytes: &[u8], wanted: u8) -> Option<usize> {
+    const ONES: u64 = u64::MAX / 0xff;
+    let (near, far) = bytes.split_at(bytes.len().min(2 * BLOCK));
+    let (words, rest) = near.as_chunks::<8>();
+    for (index, word) in words.iter().enumerate() {
+        let differences = u64::from_le_bytes(*word) ^ (ONES * u64::from(wanted));
+        let zeros = differences.wrapping_sub(ONES) & !differences & (ONES << 7);
+        if zeros != 0 {
+            return Some(8 * index + zeros.trailing_zeros() as usize / 8);
+        }
+    }
+    let later = if far.is_empty() { rest.iter().position(|&byte| byte == wanted) } else { memchr::memchr(wanted, far) };
+    later.map(|index| 8 * words.len() + index)
+}
+
 /// `31 * hash + element`, over all elements. Long arrays are summed in independent lanes.
 #[inline(always)]
 fn hash<T: Copy + Into<i32>>(elements: &[T], mut hash: i32) -> i32 {
@@ -69,7 +86,7 @@ routines! {
 
     /// The index of the byte, or -1.
     fn jaot_find_byte(bytes: Elements<u8>, count: u32, wanted: u32) -> i32 {
-        index_or_minus_one(memchr::memchr(wanted as u8, bytes.read(count)))
+        index_or_minus_one(find_byte(bytes.read(count), wanted as u8))
     }
 
     /// The index of the sequence, which is not empty, or -1.
@@ -79,7 +96,10 @@ routines! {
         let (bytes, wanted) = (bytes.read(count), wanted.read(wanted_count));
         index_or_minus_one(match count {
             LONG.. => memchr::memmem::find(bytes, wanted),
-            _ => memchr::memchr_iter(wanted[0], bytes).find(|&start| bytes[start..].starts_with(wanted)),
+            _ => {
+let after = |start: usize| find_byte(&bytes[start..], wanted[0]).map(|index| start + index);
+std::iter::successors(after(0), |start| after(start + 1)).find(|&start| bytes[start..].starts_with(wanted))
+}
         })
     }
 

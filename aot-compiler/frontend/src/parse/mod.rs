@@ -5,6 +5,7 @@ mod calls;
 mod flow;
 mod objects;
 mod polymorphic;
+mod var_handles;
 
 use jaot_classfile::{Instruction, Kind};
 use jaot_ir::{

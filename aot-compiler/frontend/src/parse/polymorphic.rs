@@ -3,20 +3,19 @@
 use std::mem::offset_of;
 
 use jaot_abi::call::{Helper, LinkedCall, METHOD_ENTRY_OFFSET, leaf};
-use jaot_classfile::{Kind, MethodDescriptor};
+use jaot_classfile::MethodDescriptor;
 use jaot_ir::{
-    Access, Alias, Binary, Condition, Dispatch, Edge, Effects, JavaOp, Named, Op, Ordering, Storage, Type, Value, World,
+    Access, Alias, Binary, Condition, Edge, Effects, JavaOp, Named, Op, Ordering, Storage, Type, Value, World,
 };
 use jaot_vm::{Field, KnownField, Method, Object, Polymorphic};
 
 use super::{ILL_TYPED, Parser, Step};
-use crate::constants::Provenance;
+
 use crate::ids::{Id, type_of};
 
 static FORM: KnownField<Option<Object>> = KnownField::new("java/lang/invoke/MethodHandle", "form");
 static VM_ENTRY: KnownField<Option<Object>> = KnownField::new("java/lang/invoke/LambdaForm", "vmentry");
 static VM_TARGET: KnownField<i32> = KnownField::new("java/lang/invoke/MemberName", "vmTarget");
-static IS_EXACT: KnownField<bool> = KnownField::new("java/lang/invoke/VarHandle", "exact");
 
 fn metadata(storage: Storage, offset: usize) -> Access {
     Access::plain(storage, offset as i32, Alias::METADATA)
@@ -31,11 +30,10 @@ impl Parser<'_> {
     ) -> Step {
         let mut args = self.pop_arguments(signature, !method.is_static())?;
         let result = match kind {
-            Polymorphic::Linked => match self.access_constant_handle(method, signature, &args)? {
-                Some(_) if signature.result_kind() == Kind::Void => return Ok(()),
-                Some(result) => result,
-                None => self.call_linked(signature, args)?,
-            },
+            Polymorphic::Linked if method.holder().name() == "java/lang/invoke/VarHandle" => {
+                return self.access_variable(method, signature, args);
+            }
+            Polymorphic::Linked => self.call_linked(signature, args)?,
             Polymorphic::InvokeBasic => {
                 let form = self.read(FORM.field(), args[0]);
                 let member = self.read(VM_ENTRY.field(), form);
@@ -55,7 +53,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn read(&mut self, field: &Field, object: Value) -> Value {
+    pub(super) fn read(&mut self, field: &Field, object: Value) -> Value {
         self.builder.emit(JavaOp::GetField(field.id()), type_of(field.kind), &[object])
     }
 
@@ -114,35 +112,5 @@ impl Parser<'_> {
         let slot = self.builder.load(metadata(Storage::I32, offset_of!(LinkedCall, appendix)), &[site]);
         args.push(self.builder.load_metadata(Access::plain(Storage::Reference, 0, Alias::ANY), slot));
         self.call_entry(entry, signature, &args)
-    }
-
-    /// A `VarHandle`'s class has a static method for each access mode, which checks its own arguments. If the handle is
-    /// a constant and the types need no conversion, this calls that method.
-    fn access_constant_handle(
-        &mut self,
-        mode: &Method,
-        signature: MethodDescriptor,
-        args: &[Value],
-    ) -> Step<Option<Value>> {
-        let Op::Java(JavaOp::Object(handle)) = self.builder.graph[args[0]].op else { return Ok(None) };
-        let is_plain = |&handle: &Object| handle.is_instance_of(IS_EXACT.field().holder()) && !IS_EXACT.get(handle);
-        let Some(handle) = Provenance::of(handle).object().filter(is_plain) else { return Ok(None) };
-        let result = signature.result_kind();
-        let fits = |method: &&Method| {
-            method.is_static()
-                && method.name() == mode.name()
-                && method.argument_kinds().skip(1).eq(signature.parameter_kinds())
-                && method.signature().parameters().skip(1).all(|it| it.len() == 1 || it == "Ljava/lang/Object;")
-                && (result == Kind::Void || result == method.result)
-        };
-        let target = handle.class().lineage().flat_map(|class| class.methods()).find(fits);
-        let (Some(target), Ok(wanted)) = (target, self.method.holder().loader().load_type(signature.result)) else {
-            return Ok(None);
-        };
-        let value = self.call(target, Dispatch::Direct, args)?;
-        if result == Kind::Reference {
-            self.cast(value, wanted)?;
-        }
-        Ok(Some(value))
     }
 }

@@ -95,6 +95,13 @@ impl<'w> Inliner<'w> {
         let mut changed = false;
         while let Some((call, heat, nested)) = waiting.pop() {
             let Some(method) = direct_target(graph, call) else { continue };
+            let known_result = self.world.result_at(method, &mut graph.scopes(call).map(|scope| scope.method));
+            if let Some(object) = known_result {
+                let constant = graph.floating(JavaOp::Object(object), Type::Ref);
+                graph.replace(call, constant);
+                changed = true;
+                continue;
+            }
             let args: Vec<Knowledge> = graph[call].args.iter().map(|&arg| self.knowledge(graph, arg)).collect();
             let new_calls = if let Some(body) = self.world.intrinsic(method, &args) {
                 // An intrinsic's form depends on its arguments, which are not yet simplified in a nested call.

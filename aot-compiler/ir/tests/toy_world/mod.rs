@@ -111,6 +111,10 @@ impl World for ToyWorld {
         None
     }
 
+    fn result_at(&self, _: MethodId, _: &mut dyn Iterator<Item = MethodId>) -> Option<ObjectId> {
+        None
+    }
+
     fn guesses(&self, _: VirtualCall) -> Vec<Guess> {
         vec![Guess::Receiver(SQUARE)]
     }
