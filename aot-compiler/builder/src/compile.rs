@@ -78,7 +78,10 @@ impl<'a> Compiler<'a> {
             env::current_exe().and_then(fs::metadata).ok().map(|it| (it.ino(), it.len(), it.mtime(), it.mtime_nsec()));
         let back_end = jaot_llvm::identity();
         // A jaot that cannot identify itself shares no summaries.
-        let jdk_key = Key::of(&(own.ok_or_else(std::time::SystemTime::now), jdk.identity(), &back_end));
+        // Code relies on which classes booting initialised, and resolving a module path initialises more.
+        let booted = jaot_vm::compiler::classes().filter(|it| it.is_initialized() && it.initializer().is_some());
+        let booted: std::collections::BTreeSet<_> = booted.map(|class| class.name()).collect();
+        let jdk_key = Key::of(&(own.ok_or_else(std::time::SystemTime::now), jdk.identity(), &back_end, booted));
         let application_key = Key::of(&(jdk_key, application));
         name_the_method_in_panics();
         let [only, dump] = ["JAOT_COMPILE", "JAOT_DUMP"].map(Filter::from_variable);

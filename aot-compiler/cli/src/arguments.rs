@@ -44,6 +44,15 @@ pub struct ProgramOptions {
     /// Take the main class and the class path from a jar's manifest
     #[arg(long, value_name = "FILE")]
     pub jar: Option<PathBuf>,
+    /// Modules and folders of modules, separated by colons
+    #[arg(short = 'p', long, value_name = "PATH")]
+    pub module_path: Option<OsString>,
+    /// The main class is given as MODULE/CLASS, or as a MODULE that records one
+    #[arg(short, long, conflicts_with = "jar")]
+    pub module: bool,
+    /// Resolve these modules, and carry those of the JDK although no class names them
+    #[arg(long, value_name = "MODULE,...", value_delimiter = ',')]
+    pub add_modules: Vec<String>,
     /// An option for the VM. -Dname=value, -X..., -ea, -da and --enable-preview need no -J
     #[arg(short = 'J', value_name = "OPTION", allow_hyphen_values = true)]
     pub vm_options: Vec<String>,
@@ -56,9 +65,6 @@ pub struct Build {
     /// The executable to write [default: named after the main class or the jar]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
-    /// Carry these JDK modules, although no class names them
-    #[arg(long, value_name = "MODULE,...", value_delimiter = ',')]
-    pub add_modules: Vec<String>,
     /// The main class, or a source file
     #[arg(required_unless_present = "jar", conflicts_with = "jar")]
     pub main: Option<OsString>,
@@ -147,6 +153,9 @@ fn normalize(mut arguments: impl Iterator<Item = OsString>) -> Result<Vec<OsStri
                 words.push("--".into());
                 break;
             }
+        } else if let Some(module) = word.as_bytes().strip_prefix(b"--module=") {
+            words.push("--module".into());
+            from_file.push_front(OsStr::from_bytes(module).into());
         } else if word == "--" {
             words.push(word);
             break;

@@ -42,13 +42,18 @@ pub fn boot<R: Send>(
     options: &[String],
     work: impl FnOnce(Booted) -> R + Send,
 ) -> std::result::Result<R, String> {
-    let preview = crate::options::parse(options.iter().cloned())?.preview;
-    let properties = boot::properties(PLACEHOLDER, "", PLACEHOLDER, None);
+    let Options { preview, module_path_length, properties: given, .. } =
+        crate::options::parse(options.iter().cloned())?;
+    let mut properties = boot::properties(PLACEHOLDER, "", PLACEHOLDER, None);
+    // With a module path, these decide what is in the boot layer, which the image keeps.
+    let shapes_boot_layer = |key: &str| key == "jdk.module.main" || key.starts_with("jdk.module.addmods");
+    properties.extend(given.into_iter().filter(|(key, _)| module_path_length > 0 && shapes_boot_layer(key)));
     let own = Options {
         max_heap: Some(2 * BUILD_HEAP),
         initial_heap: Some(BUILD_HEAP),
         stack_size: Some(64 << 20),
         preview,
+        module_path_length,
         properties,
         ..Options::default()
     };

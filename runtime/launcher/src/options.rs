@@ -90,6 +90,8 @@ fn apply(options: &mut Options, word: &str) -> Result<(), String> {
         options.stack_size = Some(size(text).ok_or_else(|| invalid("thread stack size"))?).filter(|&size| size > 0);
     } else if name == "-Xgc-stress" {
         options.gc_stress = value.parse().map_err(|_| invalid("number of allocations"))?;
+    } else if name == "-XX:ModulePathLength" {
+        options.module_path_length = value.parse().map_err(|_| invalid("number of modules"))?;
     } else if name == "-XX:ActiveProcessorCount" {
         options.processors =
             Some(value.parse().map_err(|_| invalid("number of processors"))?).filter(|&count| count > 0);

@@ -28,6 +28,8 @@ pub const NATIVES: Library = natives! {
         "classPathEntryName" => |entry: i32| {
             string::new(&vm().sources.class_path_entry_names().map_err(io_error)?[entry as usize])
         },
+        "classPathFiles" => |entry: i32| strings(vm().sources.class_path_files(entry as usize).map_err(io_error)?),
+        "modulePathLength" => || vm().options.module_path_length as i32,
         "originOf" => origin,
         "classInPackage" => |loader, name| -> Result<_> {
             let (loader, name) = (Loader::of(loader)?, internal_name(name));
@@ -74,7 +76,13 @@ fn module_folders(module: Object) -> Result<Array> {
 /// Like the JDK's loaders, it takes what cannot be read for absent.
 fn entries_with(name: Object) -> Result<Array<i32>> {
     let entries = vm().sources.class_path_resource(&string::to_mutf8(name)).unwrap_or_default();
-    Array::from_slice(&entries.into_iter().map(|entry| entry as i32).collect::<Vec<_>>())
+    Array::from_slice(
+        &entries
+            .into_iter()
+            .filter(|&entry| entry >= vm().options.module_path_length)
+            .map(|entry| entry as i32)
+            .collect::<Vec<_>>(),
+    )
 }
 
 fn origin(class: &'static Class) -> i32 {

@@ -40,6 +40,13 @@ impl Sources for InstalledSources {
         Ok(self.class_path.entries().iter().map(|entry| entry.name().to_owned()).collect())
     }
 
+    fn class_path_files(&self, entry: usize) -> io::Result<Vec<Vec<u8>>> {
+        self.class_path
+            .entries()
+            .get(entry)
+            .map_or(Ok(Vec::new()), |entry| entry.file_names().map_err(io::Error::other))
+    }
+
     fn class_path_resource(&self, name: &[u8]) -> io::Result<Vec<usize>> {
         let entries = self.class_path.entries().iter().enumerate();
         Ok(entries.filter(|(_, entry)| entry.has_resource(name)).map(|(index, _)| index).collect())

@@ -46,6 +46,9 @@ pub trait Sources: Send + Sync {
     /// The class path's entries as the user named them, by index. A folder's name ends with a slash.
     fn class_path_entry_names(&self) -> io::Result<Vec<String>>;
 
+    /// The sorted names of the files of one class-path entry.
+    fn class_path_files(&self, entry: usize) -> io::Result<Vec<Vec<u8>>>;
+
     /// The indices, in order, of the class-path entries that have a file or folder called `name`.
     fn class_path_resource(&self, name: &[u8]) -> io::Result<Vec<usize>>;
 

@@ -22,6 +22,8 @@ pub struct Options {
     pub verbose_gc: bool,
     /// `-XX:ActiveProcessorCount`.
     pub processors: Option<i32>,
+    /// How many of the class path's first entries are really the module path.
+    pub module_path_length: usize,
     /// `--enable-preview`.
     pub preview: bool,
     /// The system properties that the VM and the user set. A later one wins.

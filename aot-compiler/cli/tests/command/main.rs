@@ -2,5 +2,6 @@
 
 mod build;
 mod inspect;
+mod packaging;
 mod support;
 mod verify;

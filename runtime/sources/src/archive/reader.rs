@@ -138,6 +138,14 @@ impl Sources for EmbeddedSources {
         Ok(self.archive()?.entry_names()?.map(String::from).collect())
     }
 
+    fn class_path_files(&self, entry: usize) -> io::Result<Vec<Vec<u8>>> {
+        let records = self.archive()?.class_path_index()?.records();
+        let files = records.filter(|record| record.entry as usize == entry && !record.name.ends_with(b"/"));
+        let mut names: Vec<_> = files.map(|record| record.name.to_vec()).collect();
+        names.sort_unstable();
+        Ok(names)
+    }
+
     fn class_path_resource(&self, name: &[u8]) -> io::Result<Vec<usize>> {
         Ok(self.archive()?.resources(name)?.iter().map(|record| record.entry as usize).collect())
     }

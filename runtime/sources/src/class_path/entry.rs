@@ -67,6 +67,15 @@ impl Entry {
         self.names(|file| (!file.ends_with(".class") && !file.ends_with('/')).then(|| name::from_utf8(file)))
     }
 
+    /// The sorted names of all its files.
+    pub fn file_names(&self) -> Result<Vec<Vec<u8>>, Error> {
+        self.names(|file| (!file.ends_with('/')).then(|| name::from_utf8(file)))
+    }
+
+    pub(super) fn hide_files(&mut self, is_hidden: impl Fn(&str) -> bool) {
+        self.jar.iter_mut().for_each(|jar| jar.retain(|name| !is_hidden(name)));
+    }
+
     fn names(&self, name_for: impl Fn(&str) -> Option<Vec<u8>>) -> Result<Vec<Vec<u8>>, Error> {
         let mut names: Vec<_> = match &self.jar {
             Some(jar) => jar.members().filter_map(|(file, _)| name_for(file)).collect(),

@@ -89,6 +89,10 @@ impl Jar {
         self.members.iter().filter_map(|(name, member)| Some((str::from_utf8(name).ok()?, *member)))
     }
 
+    pub fn retain(&mut self, is_kept: impl Fn(&str) -> bool) {
+        self.members.retain(|name, _| is_kept(&String::from_utf8_lossy(name)));
+    }
+
     pub fn member(&self, name: &[u8]) -> Option<Member> {
         self.members.get(name).copied()
     }

@@ -4,6 +4,8 @@ mod entry;
 mod jar;
 mod location;
 mod manifest;
+mod module_path;
+mod spring_boot;
 
 use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};

@@ -4,6 +4,7 @@
 //! without running Java code, and a class has the same origin whether it is in an image or loaded late.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use jaot_classfile::{Kind, Mutf8, descriptor};
 
@@ -214,7 +215,23 @@ impl Loader {
         if self.kind != LoaderKind::Application {
             return Ok(None);
         }
-        let found = vm().sources.class_path_class(name).map_err(|error| unreadable(name, &error))?;
+        self.find_in_entries(name, vm().options.module_path_length..usize::MAX)
+    }
+
+    fn find_in_entries(&'static self, name: &Mutf8, entries: Range<usize>) -> Result<Option<&'static Class>> {
+        let sources = vm().sources;
+        let find = || match sources.class_path_class(name)? {
+            Some((first, _)) if first < entries.start => {
+                let file = [name, &b".class"[..]].concat();
+                let Some(entry) = sources.class_path_resource(&file)?.into_iter().find(|it| entries.contains(it))
+                else {
+                    return Ok(None);
+                };
+                Ok(sources.read_class_path_resource(entry, &file)?.map(|bytes| (entry, bytes)))
+            }
+            found => Ok(found.filter(|(entry, _)| entries.contains(entry))),
+        };
+        let found = find().map_err(|error: std::io::Error| unreadable(name, &error))?;
         found.map(|(entry, bytes)| self.define_found(name, &bytes, Origin::ClassPath(entry as u32))).transpose()
     }
 
@@ -228,6 +245,10 @@ fn find_in_module(module: &Module, module_name: &str, name: &Mutf8) -> Result<Op
         return Ok(Some(class));
     }
     let sources = &vm().sources;
+    let module_path = 0..vm().options.module_path_length;
+    if !module_path.is_empty() && module.loader().kind == LoaderKind::Application && !sources.has_module(module_name) {
+        return module.loader().find_in_entries(name, module_path);
+    }
     let bytes = match jaot_jdk_subset::added_class(name) {
         Some(bytes) => Some(Cow::Borrowed(bytes)),
         None => {

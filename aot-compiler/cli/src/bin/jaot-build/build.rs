@@ -8,7 +8,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, anyhow, ensure};
 use jaot::arguments::Build;
 use jaot::main_class::find_class;
-use jaot::program::Program;
+use jaot::program::{Program, Purpose};
 use jaot::verify::Report;
 use jaot::{count, megabytes, number};
 use jaot_builder::Assembled;
@@ -25,7 +25,7 @@ const MOST_MISSING_SHOWN: usize = 5;
 pub fn build(options: &Build) -> Result<()> {
     let start = Instant::now();
     let (linker, runtime) = (Linker::find()?, jaot::installed_file(RUNTIME_LIBRARY)?);
-    let program = Program::open(&options.program, options.main.as_deref())?;
+    let program = Program::open(&options.program, options.main.as_deref(), Purpose::Build)?;
     let output = Output::choose(options, &program)?;
     let cache_folder: PathBuf =
         Cache::default_folder().context("there is no home folder for the cache; set JAOT_CACHE_DIR")?;
@@ -37,10 +37,16 @@ pub fn build(options: &Build) -> Result<()> {
         Ok((report, detail))
     })?;
     let packs = phase("Packing", |_| {
-        if let Some(unknown) = options.add_modules.iter().find(|module| !sources.image.has_module(module)) {
+        if let Some(unknown) = options
+            .program
+            .add_modules
+            .iter()
+            .find(|module| options.program.module_path.is_none() && !sources.image.has_module(module))
+        {
             return Err(jaot_sources::Error::NoModule(unknown.clone()).into());
         }
-        let seeds: Vec<_> = options.add_modules.iter().chain([&program.main_class]).map(String::as_str).collect();
+        let seeds: Vec<_> =
+            options.program.add_modules.iter().chain([&program.main_class]).map(String::as_str).collect();
         let modules = jaot_sources::required_modules(sources, &seeds);
         Ok((JdkPacks::prepare(sources, &modules, &cache_folder)?, count(modules.len(), "JDK module")))
     })?;

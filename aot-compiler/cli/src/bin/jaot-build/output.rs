@@ -31,7 +31,7 @@ impl Output {
                 fs::metadata(other).is_ok_and(|it| (it.dev(), it.ino()) == (existing.dev(), existing.ino()))
             };
             let is_source =
-                program.compiled_source.is_some() && options.main.as_ref().is_some_and(|main| is_same(main.as_ref()));
+                program.scratch.is_some() && options.main.as_ref().is_some_and(|main| is_same(main.as_ref()));
             // A class-path folder is often the current one, where the last build's executable may be replaced.
             let is_resource = |folder: &Path| {
                 output.path.canonicalize().is_ok_and(|it| it.ancestors().any(|it| it == folder))

@@ -10,7 +10,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use jaot::arguments::Bench;
-use jaot::program::Program;
+use jaot::program::{Program, Purpose};
 use serde_json::json;
 
 const BAR_WIDTH: f64 = 30.0;
@@ -50,11 +50,19 @@ impl Way {
 }
 
 pub fn bench(options: &Bench) -> Result<ExitCode> {
-    let program = Program::open(&options.program, options.main.as_deref())?;
-    let target: Vec<OsString> = match &options.program.jar {
-        Some(jar) => vec!["-jar".into(), jar.into()],
-        None => vec!["-cp".into(), program.sources.class_path.property().into(), program.main_class.clone().into()],
-    };
+    let program = Program::open(&options.program, options.main.as_deref(), Purpose::Run)?;
+    let mut target: Vec<OsString> =
+        options.program.module_path.iter().flat_map(|path| ["-p".into(), path.clone()]).collect();
+    target.extend(options.program.add_modules.iter().map(|module| format!("--add-modules={module}").into()));
+    let class_path = ["-cp".into(), program.sources.class_path.property().into()];
+    match (&options.program.jar, &options.main) {
+        (Some(jar), _) => target.extend(["-jar".into(), jar.into()]),
+        (_, Some(main)) if options.program.module => {
+            target.extend(class_path.into_iter().filter(|_| !program.sources.class_path.property().is_empty()));
+            target.extend(["-m".into(), main.clone()]);
+        }
+        _ => target.extend(class_path.into_iter().chain([program.main_class.clone().into()])),
+    }
     let with_vm_options = |prefix| -> Vec<_> {
         let vm_options = options.program.vm_options.iter().map(|option| format!("{prefix}{option}").into());
         vm_options.chain(target.iter().cloned()).collect()

@@ -15,7 +15,7 @@ use anyhow::{Context, Result, bail};
 use jaot::arguments::{ClassPathOption, Command, Form, Inspect, Run};
 use jaot::count;
 use jaot::main_class::{find_class, internal_name};
-use jaot::program::{Program, is_source_file};
+use jaot::program::{Program, Purpose, is_source_file};
 use jaot_classfile::{ClassFile, Mutf8};
 
 fn main() -> ExitCode {
@@ -38,7 +38,7 @@ fn run(options: &Run) -> Result<ExitCode> {
     if let Some(source) = main.filter(|main| is_source_file(main)) {
         bail!("`jaot run` takes a class; compile {} with javac, or give it to `jaot build`", source.display());
     }
-    let program = Program::open(&options.program, main)?;
+    let program = Program::open(&options.program, main, Purpose::Run)?;
     jaot_launcher::run(program.sources, &program.main_class, &program.vm_options, arguments)
 }
 

@@ -39,7 +39,7 @@ public final class ClassOrigins {
     /** Defines the package of a class from a jar on the class path, with what the jar's manifest says of it. */
     public static void describePackage(Class<?> type, BuiltinClassLoader loader) {
         int entry = Jaot.originOf(type);
-        if (entry < 0 || type.getPackageName().isEmpty() || Jaot.classPathEntryName(entry).endsWith("/")) {
+        if (entry < Jaot.modulePathLength() || type.getPackageName().isEmpty() || Jaot.classPathEntryName(entry).endsWith("/")) {
             return;
         }
         try {
@@ -50,6 +50,16 @@ public final class ClassOrigins {
         } catch (IOException | IllegalArgumentException e) {
             // The package is left without a description, or another thread has given it one.
         }
+    }
+
+    /** Where a file of a class-path entry can be opened. */
+    public static URI addressOf(int entry, String name) {
+        boolean isEmbedded = patched(ClassLoaders.appClassLoader()).ucp instanceof EmbeddedClassPath;
+        String root = String.valueOf(location(null, entry));
+        if (isEmbedded || !root.endsWith("/")) {
+            root = "jar:" + root + "!/" + (isEmbedded ? EmbeddedClassPath.folderOf(entry) : "");
+        }
+        return URI.create(root + ParseUtil.encodePath(name, false));
     }
 
     static Manifest manifestOf(int entry) throws IOException {

@@ -1,7 +1,9 @@
 package jdk.internal.module;
 
+import java.lang.module.ModuleFinder;
 import java.util.Set;
 import jdk.internal.module.ModuleBootstrap.IllegalNativeAccess;
+import jdk.internal.vm.Jaot;
 
 public final class ModuleBootstrap$Patch {
     private static Set<String> USER_NATIVE_ACCESS_MODULES;
@@ -20,6 +22,11 @@ public final class ModuleBootstrap$Patch {
     private static native void addExtraReads(ModuleLayer bootLayer);
 
     private static native void addExtraExportsAndOpens(ModuleLayer bootLayer);
+
+    /** The module path is the VM's; an upgrade module path is not supported. */
+    private static ModuleFinder finderFor(String property) {
+        return property.equals("jdk.module.path") && Jaot.modulePathLength() > 0 ? new CarriedModules() : null;
+    }
 
     /** Applies this run's {@code --add-opens} and the like to the boot layer of an image. */
     public static void applyOptions(ModuleLayer bootLayer) {

@@ -27,6 +27,11 @@ public final class Jaot {
     /** A file of a class-path entry, or null. A folder's contents are empty. */
     public static native byte[] classPathResource(int entry, String name) throws IOException;
 
+    public static native String[] classPathFiles(int entry) throws IOException;
+
+    /** How many of the class path's first entries are really the module path. */
+    public static native int modulePathLength();
+
     /** A folder's name ends with a slash. */
     public static native String classPathEntryName(int entry);
 
