@@ -155,6 +155,7 @@ impl Collector {
         let totals = &mut self.totals;
         let number = totals.minor_collections + totals.major_collections;
         let (name, count, time) = if major {
+            totals.last_major = Some(Instant::now());
             ("Full", &mut totals.major_collections, &mut totals.major_time)
         } else {
             ("Young", &mut totals.minor_collections, &mut totals.minor_time)

@@ -68,6 +68,7 @@ pub struct Usage {
     pub major_collections: u64,
     pub minor_time: Duration,
     pub major_time: Duration,
+    pub last_major: Option<std::time::Instant>,
 }
 
 /// Dropping the heap unmaps all objects but those of the image that it started from.

@@ -133,9 +133,10 @@ impl Vm {
         Ok(())
     }
 
-    /// With the classes of the image, and without arrays and primitives.
+    /// With the classes of the image and those since unloaded, and without arrays and primitives.
     pub fn class_count(&self) -> usize {
-        root().classes.iter().filter(|class| !class.is_array() && !class.is_primitive()).count()
+        let permanent = root().classes.iter().filter(|class| !class.is_array() && !class.is_primitive());
+        permanent.count() + load::unload::defined_and_unloaded().0
     }
 
     /// The size of the class metadata, with that of the image.

@@ -116,7 +116,8 @@ pub fn find_in(libraries: &[Library], method: &Method) -> Option<&'static Native
     classes.flat_map(|(_, natives)| *natives).find(|native| method.name() == native.name && (native.fits)(method))
 }
 
-pub(crate) fn find(method: &Method) -> Option<Implementation> {
+/// The implementation in Rust of a method of the JDK.
+pub fn find(method: &Method) -> Option<Implementation> {
     if !matches!(method.holder().origin, crate::Origin::Jdk) {
         return None;
     }

@@ -20,8 +20,7 @@ pub const NATIVES: Library = natives! {
         "isThreadContentionMonitoringEnabled" => |_: Object| false,
         "isThreadAllocatedMemoryEnabled" => |_: Object| false,
         "getTotalClassCount" => |_: Object| vm().class_count() as i64,
-        // Classes are never unloaded.
-        "getUnloadedClassCount" => |_: Object| 0_i64,
+        "getUnloadedClassCount" => |_: Object| jaot_vm::load::unload::defined_and_unloaded().1 as i64,
         "getVerboseClass" => |_: Object| false,
         "getVerboseGC" => |_: Object| vm().options.verbose_gc,
         "getProcessId" => |_: Object| std::process::id() as i32,
@@ -37,6 +36,9 @@ pub const NATIVES: Library = natives! {
         "getDaemonThreadCount" => |_: Object| {
             live_threads()?.iter().flatten().map(|thread| is_daemon(thread).map(i32::from)).sum::<Result<i32>>()
         },
+    }
+    "sun/rmi/transport/GC" {
+        "maxObjectInspectionAge" => || vm().heap.usage().last_major.map_or_else(uptime, |it| it.elapsed().as_millis() as i64),
     }
     "sun/management/ClassLoadingImpl" {
         "setVerboseClass" => |is_on| if is_on { Err(unsupported("logging class loading")) } else { Ok(()) },

@@ -95,6 +95,7 @@ impl<'a> Definition<'a> {
             }
         }
         arena.classes().push(class);
+        unload::count_definition(arena);
         Ok(class)
     }
 
