@@ -34,9 +34,7 @@ impl Parser<'_> {
         if !symbols::has_symbol(method.holder()) {
             return Err(Stop::Unresolved);
         }
-        if let (Some((block, _)), true) = (&self.entries[self.current], is_rarely_called(method, self.method)) {
-            self.builder.graph[*block].cold = true;
-        }
+        self.builder.graph[self.start].cold |= is_rarely_called(method, self.method);
         let args = self.pop_arguments(method.signature(), !method.is_static())?;
         let result = self.call(method, dispatch, &args)?;
         self.push(result);

@@ -91,6 +91,10 @@ impl Flow {
         let last = &self.instructions[instructions.end - 1].1;
         let mut successors = Vec::new();
         last.for_each_target(|target| successors.push(self.block_at(target)));
+        if let Instruction::Ret(_) = last {
+            let calls = self.instructions.windows(2).filter(|pair| matches!(pair[0].1, Instruction::Jsr(_)));
+            successors.extend(calls.map(|pair| self.block_at(pair[1].0)));
+        }
         successors.extend((last.falls_through() && index + 1 < self.starts.len()).then_some(index + 1));
         let handlers = (0..self.handlers.len()).filter(|&it| self.handlers[it].covers(self.starts[index])).collect();
         BasicBlock { instructions, handlers, merges: false, live: Locals::none(max_locals), successors }
@@ -114,7 +118,9 @@ impl Flow {
                 block.successors.iter().for_each(|&successor| live.add(&self.blocks[successor].live));
                 for (_, instruction) in self.instructions[block.instructions.clone()].iter().rev() {
                     match *instruction {
-                        Instruction::Load(_, local) | Instruction::Increment(local, _) => live.set(local, true),
+                        Instruction::Load(_, local) | Instruction::Increment(local, _) | Instruction::Ret(local) => {
+                            live.set(local, true)
+                        }
                         Instruction::Store(_, local) => live.set(local, false),
                         _ => {}
                     }

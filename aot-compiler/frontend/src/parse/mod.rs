@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod calls;
+mod exceptions;
 mod flow;
 mod objects;
 mod polymorphic;
@@ -9,12 +10,13 @@ mod var_handles;
 
 use jaot_classfile::{Instruction, Kind};
 use jaot_ir::{
-    BlockId, Builder, Edge, Exit, Fault, FrameState, Function, Graph, JavaOp, Knowledge, OnNull, Op, Position, StateId,
-    Type, Value, Values, World,
+    BlockId, Builder, Edge, Exit, FrameState, Function, Graph, JavaOp, Knowledge, Node, Op, Position, StateId, Type,
+    Value, Values,
 };
-use jaot_vm::{Class, KnownClass, Method};
+use jaot_vm::{Class, Method};
 use rustc_hash::FxHashMap;
 
+pub use self::exceptions::exception_class;
 use self::flow::{Flow, Locals};
 use crate::constants::Provenance;
 use crate::context::Context;
@@ -24,19 +26,11 @@ use crate::{Unsupported, symbols};
 /// HotSpot leaves methods of a quarter this size to its interpreter.
 const MAX_BYTECODE: usize = 32_000;
 
-pub fn exception_class(fault: Fault) -> &'static Class {
-    static CLASSES: [KnownClass; 5] = [
-        KnownClass::new("java/lang/NullPointerException"),
-        KnownClass::new("java/lang/ArrayIndexOutOfBoundsException"),
-        KnownClass::new("java/lang/ArithmeticException"),
-        KnownClass::new("java/lang/ClassCastException"),
-        KnownClass::new("java/lang/ArrayStoreException"),
-    ];
-    CLASSES[fault as usize].get()
-}
+/// Copying nested subroutines could take any time.
+const MAX_BLOCKS: usize = 30_000;
 
 /// A graph with the method's parameters, what is known of them, and nothing else.
-pub fn empty_graph(context: &Context, method: &'static Method) -> Graph {
+fn empty_graph(context: &Context, method: &'static Method) -> Graph {
     let mut graph = Graph::new(method.argument_kinds().map(type_of), type_of(method.result));
     let holder = method.holder();
     let this =
@@ -71,21 +65,30 @@ pub fn parse(context: &Context, method: &'static Method) -> Result<Graph, Unsupp
         max_locals: code.max_locals,
         frame: Vec::new(),
         locked: None,
-        entries: vec![None; flow.blocks.len()],
+        merges: FxHashMap::default(),
         pending: Vec::new(),
         dispatchers: FxHashMap::default(),
         current: 0,
+        start: Function::ENTRY,
         offset: 0,
     };
     parser.begin()?;
-    while let Some(block) = parser.pending.pop() {
-        parser.parse_block(block)?;
+    while let Some((index, block, frame)) = parser.pending.pop() {
+        (parser.current, parser.start, parser.builder.block, parser.frame) = (index, block, block, frame);
+        parser.parse_block()?;
+        if parser.builder.graph.blocks.len() > MAX_BLOCKS {
+            return Err(Unsupported::Bytecode("too many blocks"));
+        }
     }
     Ok(graph)
 }
 
 /// The locals and then the operand stack. A `long` or `double` is followed by an empty slot.
 type Frame = Vec<Option<Value>>;
+
+/// The slots that hold live return addresses, which are `Ptr` constants. A basic block is parsed once for each such
+/// list, so each `jsr` gets its own copy of the subroutine, and `ret` is a jump.
+type Returns = Vec<(usize, Value)>;
 
 /// Why an instruction was not translated.
 enum Stop {
@@ -119,12 +122,14 @@ struct Parser<'a> {
     frame: Frame,
     /// What a synchronized method has locked.
     locked: Option<Value>,
-    /// For each basic block that has been reached, its block and the frame it starts with.
-    entries: Vec<Option<(BlockId, Frame)>>,
-    pending: Vec<usize>,
+    /// For each basic block that merges paths and has been reached, its block and the frame it starts with.
+    merges: FxHashMap<(usize, Returns), (BlockId, Frame)>,
+    pending: Vec<(usize, BlockId, Frame)>,
     /// For each list of handlers, the block that chooses among them, and its frame.
-    dispatchers: FxHashMap<&'a [usize], (BlockId, Frame)>,
+    dispatchers: FxHashMap<(&'a [usize], Returns), (BlockId, Frame)>,
+    /// The basic block being parsed, and the block that it starts in.
     current: usize,
+    start: BlockId,
     offset: u32,
 }
 
@@ -145,9 +150,7 @@ impl Parser<'_> {
             self.builder.effect(JavaOp::Lock, &[object]);
             self.locked = Some(object);
         }
-        let first = self.edge_to(0)?;
-        self.builder.exit(Exit::Jump, [first]);
-        Ok(())
+        self.go_to(0)
     }
 
     fn move_to(&mut self, offset: u32) {
@@ -162,17 +165,29 @@ impl Parser<'_> {
         let block = graph.add_block(false);
         let mut frame = self.frame.clone();
         for (index, slot) in frame.iter_mut().enumerate() {
-            let ty =
-                slot.filter(|_| index >= self.max_locals.into() || live.contains(index)).map(|value| graph[value].ty);
-            *slot = ty.map(|ty| graph.add_param(block, ty));
+            *slot = slot.filter(|_| index >= self.max_locals.into() || live.contains(index)).map(|value| {
+                match graph[value].ty {
+                    Type::Ptr => value,
+                    ty => graph.add_param(block, ty),
+                }
+            });
         }
         (block, frame)
+    }
+
+    fn returns(&self, live: &Locals) -> Returns {
+        let slots =
+            self.frame.iter().enumerate().filter(|&(index, _)| index >= self.max_locals.into() || live.contains(index));
+        slots
+            .filter_map(|(index, slot)| Some((index, slot.filter(|&value| self.builder.ty(value) == Type::Ptr)?)))
+            .collect()
     }
 
     /// The values of the current frame that a merge point's parameters stand for.
     fn arguments_for(&self, target: &Frame) -> Result<Values, Unsupported> {
         let wanted = target.iter().enumerate().filter_map(|(index, param)| Some((index, (*param)?)));
         wanted
+            .filter(|&(_, param)| self.builder.ty(param) != Type::Ptr)
             .map(|(index, param)| {
                 let value = self.frame.get(index).copied().flatten();
                 value.filter(|&value| self.builder.ty(value) == self.builder.ty(param)).ok_or(ILL_TYPED)
@@ -183,23 +198,29 @@ impl Parser<'_> {
     fn edge_to(&mut self, offset: u32) -> Result<Edge, Unsupported> {
         let index = self.flow.block_at(offset);
         let basic = &self.flow.blocks[index];
-        if self.entries[index].is_none() {
-            let entry = if basic.merges {
-                self.merge_point(&basic.live)
-            } else {
-                (self.builder.graph.add_block(false), self.frame.clone())
-            };
-            self.entries[index] = Some(entry);
-            self.pending.push(index);
+        if !basic.merges {
+            let block = self.builder.graph.add_block(false);
+            self.pending.push((index, block, self.frame.clone()));
+            return Ok(block.into());
         }
-        let (target, frame) = self.entries[index].as_ref().expect("it was just made");
-        Ok(Edge { target: *target, args: if basic.merges { self.arguments_for(frame)? } else { Values::new() } })
+        let key = (index, self.returns(&basic.live));
+        if !self.merges.contains_key(&key) {
+            let (block, frame) = self.merge_point(&basic.live);
+            self.merges.insert(key.clone(), (block, frame.clone()));
+            self.pending.push((index, block, frame));
+        }
+        let (target, frame) = &self.merges[&key];
+        Ok(Edge { target: *target, args: self.arguments_for(frame)? })
     }
 
-    fn parse_block(&mut self, index: usize) -> Result<(), Unsupported> {
-        (self.builder.block, self.frame) = self.entries[index].clone().expect("a pending block has been reached");
-        self.current = index;
-        let range = self.flow.blocks[index].instructions.clone();
+    fn go_to(&mut self, offset: u32) -> Result<(), Unsupported> {
+        let edge = self.edge_to(offset)?;
+        self.builder.exit(Exit::Jump, [edge]);
+        Ok(())
+    }
+
+    fn parse_block(&mut self) -> Result<(), Unsupported> {
+        let range = self.flow.blocks[self.current].instructions.clone();
         let following = self.flow.instructions.get(range.end).map(|&(offset, _)| offset);
         let instructions = &self.flow.instructions[range];
         for (position, &(offset, instruction)) in instructions.iter().enumerate() {
@@ -214,16 +235,11 @@ impl Parser<'_> {
             match outcome {
                 Ok(true) => {}
                 Ok(false) => return Ok(()),
-                Err(Stop::Unresolved) => {
-                    self.deoptimize();
-                    return Ok(());
-                }
+                Err(Stop::Unresolved) => return self.deoptimize(),
                 Err(Stop::Unsupported(reason)) => return Err(reason),
             }
         }
-        let next = self.edge_to(following.ok_or(ILL_TYPED)?)?;
-        self.builder.exit(Exit::Jump, [next]);
-        Ok(())
+        self.go_to(following.ok_or(ILL_TYPED)?)
     }
 
     /// Translates an instruction, and returns whether the block goes on.
@@ -239,10 +255,7 @@ impl Parser<'_> {
                 let test = self.builder.compare(arithmetic::integer_condition(condition), a, b);
                 return self.branch(test, target, following);
             }
-            Instruction::Goto(target) => {
-                let edge = self.edge_to(target)?;
-                self.builder.exit(Exit::Jump, [edge]);
-            }
+            Instruction::Goto(target) => self.go_to(target)?,
             Instruction::Switch(switch) => {
                 let key = self.pop(Kind::Int)?;
                 let (keys, targets): (Vec<i32>, Vec<u32>) =
@@ -262,7 +275,18 @@ impl Parser<'_> {
                 self.null_check(exception)?;
                 self.throwing(JavaOp::Throw, Type::Void, &[exception])?;
             }
-            Instruction::Jsr(_) | Instruction::Ret(_) => return Err(Unsupported::Bytecode("a subroutine").into()),
+            Instruction::Jsr(target) => {
+                self.push_bits(Type::Ptr, following.ok_or(ILL_TYPED)?.into());
+                self.go_to(target)?;
+            }
+            Instruction::Ret(local) => {
+                let address =
+                    self.frame.get(usize::from(local)).copied().flatten().map(|value| &self.builder.graph[value]);
+                let Some(&Node { op: Op::Const(offset), ty: Type::Ptr, .. }) = address else {
+                    return Err(ILL_TYPED.into());
+                };
+                self.go_to(offset as u32)?;
+            }
             _ => return self.operate(instruction).map(|()| true),
         }
         Ok(false)
@@ -289,7 +313,9 @@ impl Parser<'_> {
                 self.push(value);
             }
             Instruction::Store(kind, local) => {
-                let value = self.pop(kind)?;
+                let address =
+                    self.frame.pop_if(|top| top.is_some_and(|value| self.builder.ty(value) == Type::Ptr)).flatten();
+                let value = address.map_or_else(|| self.pop(kind), Ok)?;
                 self.set_local(local, value, kind.slots())?;
             }
             Instruction::Increment(local, amount) => {
@@ -353,7 +379,10 @@ impl Parser<'_> {
     }
 
     /// Leaves the rest of the call to the interpreter, starting with the current instruction.
-    fn deoptimize(&mut self) {
+    fn deoptimize(&mut self) -> Result<(), Unsupported> {
+        if self.frame.iter().flatten().any(|&value| self.builder.ty(value) == Type::Ptr) {
+            return Err(Unsupported::Bytecode("an unresolved instruction in a subroutine"));
+        }
         let filled = self.frame.iter().zip(0..).filter_map(|(value, slot)| Some((slot, (*value)?)));
         let (slots, mut values): (Vec<u32>, Vec<Value>) = filled.unzip();
         values.extend(self.locked);
@@ -363,80 +392,7 @@ impl Parser<'_> {
 
         let result = self.builder.emit(JavaOp::Deoptimize(state), ty, &values);
         self.builder.finish_with((ty != Type::Void).then_some(result));
-    }
-
-    /// Runs `build` with the exception edge that the current instruction has.
-    fn with_handler<T>(&mut self, build: impl FnOnce(&mut Builder) -> T) -> Result<T, Unsupported> {
-        self.builder.handler = self.exception_edge()?;
-        let built = build(&mut self.builder);
-        self.builder.handler = None;
-        Ok(built)
-    }
-
-    fn throwing(&mut self, op: JavaOp, ty: Type, args: &[Value]) -> Result<Value, Unsupported> {
-        self.with_handler(|builder| builder.emit(op, ty, args))
-    }
-
-    fn guard(&mut self, fault: Fault, args: &[Value]) -> Result<(), Unsupported> {
-        let is_covered = self.locked.is_some() || !self.flow.blocks[self.current].handlers.is_empty();
-        if is_covered && self.context.catches(self.method.id(), self.offset as u16, fault) {
-            self.throwing(JavaOp::Guard(fault), Type::Void, args)?;
-        } else {
-            self.builder.effect(JavaOp::Guard(fault), args);
-        }
         Ok(())
-    }
-
-    fn null_check(&mut self, object: Value) -> Result<(), Unsupported> {
-        if self.builder.graph.knowledge(object).is_not_null() {
-            return Ok(());
-        }
-        let present = self.builder.compare_with(jaot_ir::Condition::Ne, object, 0);
-        self.guard(Fault::NullPointer, &[present])
-    }
-
-    fn exception_edge(&mut self) -> Result<Option<Edge>, Unsupported> {
-        let handlers = &self.flow.blocks[self.current].handlers[..];
-        if handlers.is_empty() && self.locked.is_none() {
-            return Ok(None);
-        }
-        let stack = self.frame.split_off(self.max_locals.into());
-        self.frame.push(Some(self.builder.graph.caught()));
-        if !self.dispatchers.contains_key(handlers) {
-            let dispatcher = self.dispatcher(handlers)?;
-            self.dispatchers.insert(handlers, dispatcher);
-        }
-        let (target, frame) = &self.dispatchers[handlers];
-        let edge = Edge { target: *target, args: self.arguments_for(frame)? };
-        self.frame.pop();
-        self.frame.extend(stack);
-        Ok(Some(edge))
-    }
-
-    /// Builds the code that tries each handler on the exception at the top of the current frame.
-    fn dispatcher(&mut self, handlers: &[usize]) -> Result<(BlockId, Frame), Unsupported> {
-        static THROWABLE: KnownClass = KnownClass::new("java/lang/Throwable");
-        let (block, frame) = self.merge_point(&self.flow.live_in_handlers(self.current, self.max_locals));
-        let exception = frame.last().copied().flatten().expect("the exception is on the stack");
-        self.builder.known(exception, Knowledge::instance(THROWABLE.get().id(), self.context).not_null());
-        let interrupted =
-            (std::mem::replace(&mut self.builder.block, block), std::mem::replace(&mut self.frame, frame.clone()));
-        for handler in handlers.iter().map(|&index| self.flow.handlers[index]) {
-            let matches = match handler.catch_type {
-                0 => self.builder.graph.boolean(true),
-                index => {
-                    let class =
-                        self.class(index).map_err(|_| Unsupported::Bytecode("a handler for a missing class"))?;
-                    self.builder.emit(JavaOp::InstanceOf(class.id(), OnNull::False), Type::Bool, &[exception])
-                }
-            };
-            let edge = self.edge_to(handler.handler.into())?;
-            self.builder.leave_if(matches, edge);
-        }
-        self.locked.into_iter().for_each(|object| self.builder.effect(JavaOp::Unlock, &[object]));
-        self.builder.effect(JavaOp::Throw, &[exception]);
-        (self.builder.block, self.frame) = interrupted;
-        Ok((block, frame))
     }
 
     fn class(&self, index: u16) -> Step<&'static Class> {
