@@ -18,10 +18,11 @@ pub struct Env {
 }
 
 impl Env {
-    /// The thread must be attached, but may be running C code.
+    /// The thread must be attached, but may be running C code. C code expects one for each thread of the system, so
+    /// virtual threads use their carrier's.
     #[inline]
     pub fn current() -> &'static Self {
-        let address = &Thread::current().jni_env;
+        let address = &Thread::current().carrier().jni_env;
         if address.get() == 0 {
             address.set(Box::into_raw(Self::new()) as usize);
         }
