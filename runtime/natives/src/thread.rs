@@ -15,7 +15,6 @@ static STACK_TRACE: KnownClass = KnownClass::new("[Ljava/lang/StackTraceElement;
 pub const NATIVES: Library = natives! {
     "java/lang/Thread" {
         "currentThread" => || Thread::current().java_thread(),
-        "currentCarrierThread" => || Thread::current().carrier().own_java_thread(),
         "setCurrentThread" => |_: Object, thread| Thread::current().set_java_thread(thread),
         "start0" => threads::start,
         "yield0" => || Thread::current().blocking(std::thread::yield_now),
@@ -30,11 +29,8 @@ pub const NATIVES: Library = natives! {
         "getThreads" => threads::live_threads,
         "getStackTrace0" => stack_trace,
         "dumpThreads" => |all: Array| Array::collect(STACK_TRACE.get(), all.iter(), |it| it.map_or(Ok(None), stack_trace)),
-        "scopedValueCache" => || Thread::current().scoped_value_cache(),
-        "setScopedValueCache" => |cache| Thread::current().set_scoped_value_cache(cache),
         // The JDK asks only for bindings that the VM has cleared, and this one never clears any.
         "findScopedValueBindings" => || None::<Object>,
-        "ensureMaterializedForStackWalk" => |_: Option<Object>| (),
     }
     "java/lang/VirtualThread" {
         "nextToUnblock" => threads::next_to_unblock,

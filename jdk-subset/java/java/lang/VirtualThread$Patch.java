@@ -1,6 +1,12 @@
 package java.lang;
 
 final class VirtualThread$Patch {
+    private volatile Thread carrierThread;
+
+    Thread carrier() {
+        return carrierThread;
+    }
+
     private native void unblock();
 
     /** Waits for a thread that may try again to enter its monitor. */

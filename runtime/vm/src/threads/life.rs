@@ -92,7 +92,6 @@ impl Thread {
     fn unregister(&'static self) {
         vm().heap.retire(&self.head.buffer);
         self.interpreter.replace(linux::Mapping::default());
-        self.scoped_value_cache.set(0);
         self.stack_base.set(0);
         self.stack_top.set(0);
         lock(&REGISTRY).threads.retain(|thread| thread.address() != self.address());

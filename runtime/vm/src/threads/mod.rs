@@ -57,7 +57,6 @@ pub struct Thread {
     is_asleep: AtomicBool,
     sleeper: queues::Sleeper,
     mount: continuation::Mount,
-    scoped_value_cache: Cell<usize>,
     hash_state: Cell<u32>,
     activity: census::Activity,
     pub(crate) may_not_collect: Cell<bool>,
@@ -89,15 +88,6 @@ impl Thread {
     pub fn java_thread(&self) -> Option<Object> {
         // SAFETY: the cell is a root that holds zero or an object.
         unsafe { Object::nullable(self.head.java_thread.get()) }
-    }
-
-    pub fn scoped_value_cache(&self) -> Option<Object> {
-        // SAFETY: the cell is a root that holds zero or an object.
-        unsafe { Object::nullable(self.carrier().scoped_value_cache.get()) }
-    }
-
-    pub fn set_scoped_value_cache(&self, cache: Option<Object>) {
-        self.carrier().scoped_value_cache.set(cache.map_or(0, Object::address));
     }
 
     /// A fresh identity hash, never zero.
@@ -133,7 +123,6 @@ impl Thread {
     pub(crate) fn visit_roots(&self, roots: &mut Roots) {
         roots.pin(self.head.java_thread.get());
         roots.pin(self.mount.displaced.get());
-        roots.pin(self.scoped_value_cache.get());
         self.for_each_held_monitor(|object| roots.pin(object));
         self.lent.borrow().iter().for_each(|object| roots.pin(object.address()));
         self.interpreter.visit_roots(roots);
