@@ -7,8 +7,9 @@ const ECHO: &str = r#"package app;
 public class Echo {
     public static void main(String[] args) {
         System.out.println(System.getProperty("greeting") + " " + String.join("|", args));
-        System.exit(args.length);
+        System.exit(count(args.length));
     }
+    static int count(int n) { return n < 2 ? n : count(n / 2) + count(n - n / 2); }
 }"#;
 
 fn execute(project: &Project, name: &str, arguments: &[&str]) -> Outcome {
@@ -28,7 +29,7 @@ fn an_executable_has_its_options_and_all_of_its_arguments() {
 
     let summary = project.jaot(&["inspect", "echo"]).succeeds().stdout;
     assert!(summary.starts_with("Main class   app.Echo\nClass path   out/\nVM options   -Dgreeting=hi\n"), "{summary}");
-    let why = project.jaot(&["inspect", "echo", "--method", "java.lang.Shutdown.exit"]).succeeds().stdout;
+    let why = project.jaot(&["inspect", "echo", "--method", "app.Echo.count"]).succeeds().stdout;
     assert!(why.contains("called by app/Echo .main:([Ljava/lang/String;)V\n  which is called by the VM\n"), "{why}");
     project.jaot(&["inspect", env!("CARGO_BIN_EXE_jaot")]).fails_with("was not built by this jaot");
 }
@@ -123,7 +124,7 @@ fn a_bad_class_fails_the_build_only_if_it_is_needed() {
 #[test]
 fn code_that_only_reflection_reaches_is_compiled() {
     let filler: String = (0..120).map(|number| format!("class Unused{number} {{ void idle() {{}} }}")).collect();
-    let main = r#"class Main { void main() throws Exception { Class.forName("Named"); new Task(); } }
+    let main = r#"class Main { static Object kept; void main() throws Exception { kept = new Task(); Class.forName("Named"); } }
         class Named { public void work() {} } class Provider { Provider() {} } class Task implements Runnable { public void run() {} }"#;
     let project = Project::new(&[("Main.java", main), ("Filler.java", &filler)]);
     project.write("out/META-INF/services/Service", "Provider # the only one\n");
