@@ -13,6 +13,9 @@ const INITIALIZER: Distance = 2;
 /// An application's own handlers are compiled with what they call directly; those of `java.base` are not.
 const EXCEPTIONAL: Distance = MAX_DISTANCE;
 
+/// The bytes of bytecode from which a method without a branch is taken to be a table.
+const TABLE_SIZE: usize = 8000;
+
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "UseKind")]
 enum StoredKind {
@@ -99,12 +102,16 @@ pub fn instructions(method: &Method) -> impl Iterator<Item = (u32, Instruction<'
     method.code().into_iter().flat_map(|code| code.instructions().flatten())
 }
 
-/// An initialiser without a loop, which the interpreter finishes sooner than its code could be paged in.
+/// An initialiser without a loop, or a long table written as code. The interpreter finishes either sooner than its
+/// machine code could be paged in.
 pub fn runs_only_once(method: &Method) -> bool {
-    let jumps_back = |(offset, instruction): (u32, Instruction<'_>)| {
-        let mut found = false;
-        instruction.for_each_target(|target| found |= target <= offset);
-        found
-    };
-    method.name() == "<clinit>" && !instructions(method).any(jumps_back)
+    let is_initializer = method.name() == "<clinit>";
+    if !is_initializer && method.code().is_none_or(|code| code.bytecode.len() < TABLE_SIZE) {
+        return false;
+    }
+    let (mut branches, mut loops) = (false, false);
+    for (offset, instruction) in instructions(method) {
+        instruction.for_each_target(|target| (branches, loops) = (true, loops || target <= offset));
+    }
+    if is_initializer { !loops } else { !branches }
 }

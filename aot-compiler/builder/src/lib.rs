@@ -17,6 +17,7 @@ use jaot_frontend::{Options, Resolved, UnknownSymbol, class_symbol, method_symbo
 use jaot_launcher::image::Booted;
 use jaot_sources::InstalledSources;
 use jaot_vm::{Class, Method, Origin, compiler};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::compile::{Code, Compiler, Unit};
@@ -137,6 +138,8 @@ impl Compilation {
                 resolved.insert(symbol.name(), resolve_symbol(symbol.name())?);
             }
         }
+        // Verifying now saves each run from doing so. A class that fails is left to fail again where it is used.
+        compiler::classes().collect::<Vec<_>>().into_par_iter().for_each(|class| _ = class.link());
         let frozen = booted.freeze().map_err(Error::Image)?;
 
         let methods = self.units.iter().filter_map(|unit| {
