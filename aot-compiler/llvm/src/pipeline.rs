@@ -18,12 +18,14 @@ use llvm_sys::prelude::LLVMDiagnosticInfoRef;
 
 use crate::{Error, Result, translate, x86_64};
 
-const ARGUMENTS: [&CStr; 3] = [
+const ARGUMENTS: [&CStr; 4] = [
     c"jaot",
     // Without this, every root is spilled at every call.
     c"-use-registers-for-deopt-values",
     // Roots that are computed again just before a call cannot be spilled, and there may be more than registers.
     c"-restrict-statepoint-remat",
+    // Without this, a value that only a slow path must keep costs every call a push and a pop.
+    c"-regalloc-csr-first-time-cost=1000",
 ];
 
 /// The IR arrives inlined and optimised, so code without a loop needs only tidying.
