@@ -80,32 +80,35 @@ fn among(context: &Context, call: VirtualCall, classes: &[&'static Class]) -> Ve
     }
 }
 
-/// The classes of what a field's own class puts in it, if those are all new objects.
+/// The classes of what a field's own class puts in it, if those are all new objects or lambdas.
 fn classes_stored(field: &'static Field) -> Option<Vec<&'static Class>> {
     let mut classes = Vec::new();
-    for (method, previous) in stores(field) {
-        match previous {
-            Instruction::Null => {}
+    for (method, (offset, previous)) in stores(field) {
+        let class = match previous {
+            Instruction::Null => continue,
             Instruction::Invoke(Invoke::Special, index) => {
-                let class = method.pool().method(index).ok().filter(|it| it.is_constructor())?.holder();
-                classes.extend(Some(class).filter(|class| !classes.contains(class) && !class.is_abstract()));
+                method.pool().method(index).ok().filter(|it| it.is_constructor())?.holder()
             }
+            Instruction::InvokeDynamic(_) => method.call_site(offset).generated()?.holder(),
             _ => return None,
-        }
+        };
+        classes.extend(Some(class).filter(|class| !classes.contains(class) && !class.is_abstract()));
     }
     (!classes.is_empty()).then_some(classes)
 }
 
-/// Each store to the field in its own class, with the instruction before it.
-pub fn stores(field: &'static Field) -> impl Iterator<Item = (&'static Method, Instruction<'static>)> {
+/// Each store to the field in its own class, with the instruction before it and that one's offset.
+pub fn stores(field: &'static Field) -> impl Iterator<Item = (&'static Method, (u32, Instruction<'static>))> {
     field.holder().methods().iter().flat_map(move |method| {
         let names = move |index| method.pool().constants().member(index).map(|it| (it.class, it.name));
         let wanted: (&Mutf8, &Mutf8) = (field.holder().name(), field.name());
-        let mut previous = Instruction::Nop;
-        method.code().into_iter().flat_map(|code| code.instructions().flatten()).filter_map(move |(_, instruction)| {
-            let before = std::mem::replace(&mut previous, instruction);
-            let (Instruction::PutField(index) | Instruction::PutStatic(index)) = instruction else { return None };
-            (names(index) == Ok(wanted)).then_some((method, before))
-        })
+        let mut previous = (0, Instruction::Nop);
+        method.code().into_iter().flat_map(|code| code.instructions().flatten()).filter_map(
+            move |(offset, instruction)| {
+                let before = std::mem::replace(&mut previous, (offset, instruction));
+                let (Instruction::PutField(index) | Instruction::PutStatic(index)) = instruction else { return None };
+                (names(index) == Ok(wanted)).then_some((method, before))
+            },
+        )
     })
 }

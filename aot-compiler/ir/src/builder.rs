@@ -108,6 +108,9 @@ impl<'g> Builder<'g> {
 
     /// A 32-bit address as a `Ptr` or `Ref`.
     pub fn widen_address(&mut self, address: Value, to: Type) -> Value {
+        if let op @ Op::Java(JavaOp::Class(_) | JavaOp::Method(_)) = self.graph[address].op {
+            return self.graph.floating(op, to);
+        }
         let wide = self.zero_extend(address);
         self.convert(Conversion::Bits, to, wide)
     }

@@ -15,7 +15,7 @@ use crate::{
 /// Sizes are in units of about one machine instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Budget {
-    /// The largest callee outside loops, before any bonus for its arguments.
+    /// How much a callee may add outside loops, before any bonus for its arguments.
     pub plain: u32,
     pub in_loop: u32,
     /// The size at which a function stops growing, except in loops.
@@ -27,8 +27,8 @@ impl Budget {
     /// Only what makes the caller smaller.
     pub const MINIMAL: Self = Self { plain: 0, in_loop: 0, function: 0, function_with_loops: 0 };
     /// For code of which little is hot.
-    pub const FRUGAL: Self = Self { plain: 22, in_loop: 60, function: 220, function_with_loops: 700 };
-    pub const MODERATE: Self = Self { plain: 36, in_loop: 100, function: 400, function_with_loops: 1200 };
+    pub const FRUGAL: Self = Self { plain: 16, in_loop: 54, function: 220, function_with_loops: 700 };
+    pub const MODERATE: Self = Self { plain: 30, in_loop: 94, function: 400, function_with_loops: 1200 };
     pub const GENEROUS: Self = Self { plain: 90, in_loop: 220, function: 800, function_with_loops: 2400 };
 }
 
@@ -200,8 +200,9 @@ impl<'w> Inliner<'w> {
         }
         let room = if in_loop { self.budget.function_with_loops } else { self.budget.function };
         // Small methods go on being inlined for a while after large ones have had to stop.
-        let room = if template.size <= self.budget.plain / 2 { room * 2 } else { room };
-        (template.size as f32 <= base as f32 * factor.min(3.5) && self.size + template.size <= room).then_some(template)
+        let room = if template.size <= self.budget.plain * 2 / 3 { room * 2 } else { room };
+        let growth = template.size.saturating_sub(cost(graph, call));
+        (growth as f32 <= base as f32 * factor.min(3.5) && self.size + growth <= room).then_some(template)
     }
 
     /// Replaces a call by a copy of `body`, and returns the direct calls in the copy.
