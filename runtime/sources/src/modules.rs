@@ -9,6 +9,8 @@ use rustc_hash::FxHashSet;
 use crate::{InstalledSources, JImage, name};
 
 const BASE: &str = "java.base";
+/// java.base asks for its options by name before it opens any socket.
+const SOCKET_OPTIONS: &str = "jdk.net";
 
 /// The services of java.base whose providers any program may miss. Its others would bring in most of the JDK.
 const ALWAYS_BOUND: [&str; 4] = [
@@ -27,7 +29,7 @@ const BOUND_THROUGH: [(&str, &str); 2] = [
 /// Large modules, and those that mark a development tool. No provider is worth adding one of them.
 const NEVER_FOR_A_PROVIDER: [&str; 4] = ["java.desktop", "jdk.compiler", "jdk.internal.opt", "jdk.jfr"];
 
-/// The sorted names of the modules that a program may need: java.base, those of the classes that the class path
+/// The sorted names of the modules that a program may need: java.base, jdk.net, those of the classes that the class path
 /// mentions, the `seeds`, all that these require, and the providers of the services that they use.
 ///
 /// A seed is a module's name, or a class's with dots or slashes; one that names nothing in the JDK is ignored. So are
@@ -39,7 +41,7 @@ pub fn required_modules(sources: &InstalledSources, seeds: &[&str]) -> Vec<Strin
     mentioned.extend(seeds.iter().map(|seed| with_slashes(seed.as_bytes())));
 
     let owners = mentioned.iter().filter_map(|class| module_of_class(image, class));
-    let mut modules = graph.with_required(owners.chain(seeds.iter().copied()).chain([BASE]));
+    let mut modules = graph.with_required(owners.chain(seeds.iter().copied()).chain([BASE, SOCKET_OPTIONS]));
     let is_mentioned = |class: &[u8]| mentioned.contains(class);
     loop {
         let is_bound = |service: &Mutf8| {

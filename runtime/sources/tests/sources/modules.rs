@@ -2,7 +2,7 @@ use jaot_sources::required_modules;
 
 use crate::fixture::{Fixture, installed};
 
-const ALWAYS: [&str; 5] = ["java.base", "java.logging", "jdk.charsets", "jdk.localedata", "jdk.zipfs"];
+const ALWAYS: [&str; 6] = ["java.base", "java.logging", "jdk.charsets", "jdk.localedata", "jdk.net", "jdk.zipfs"];
 
 fn extra_modules(spec: &str, seeds: &[&str]) -> String {
     let modules = required_modules(&installed(spec), seeds);
