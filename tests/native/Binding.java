@@ -1,8 +1,11 @@
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 
 /** The Java half of binding.c. */
 public class Binding {
@@ -26,10 +29,15 @@ public class Binding {
     static native void registerPlainMethod();
     static native int recurse(int depth);
     static native String invocation();
+    static native boolean callWithKeptEnv();
     static native void runThreads();
 
     static int descend(int depth) {
         return depth == 0 ? new Throwable().getStackTrace().length : recurse(depth - 1);
+    }
+
+    static void pause() throws InterruptedException {
+        Thread.sleep(1);
     }
 
     static void step(int[] count) {
@@ -79,6 +87,10 @@ public class Binding {
         show(() -> recurse(20) - recurse(0));
         show(() -> recurse(-1));
         show(Binding::invocation);
+        try (var executor = Executors.newVirtualThreadPerTaskExecutor()) {
+            var calls = executor.invokeAll(Collections.<Callable<Boolean>>nCopies(20, Binding::callWithKeptEnv));
+            show(() -> calls.stream().allMatch(Future::resultNow));
+        }
         runThreads();
         REPORTS.forEach((report, thread) -> System.out.println(report + " " + thread.getState()));
         unregister();

@@ -12,6 +12,7 @@ public class Shapes {
     static final Linker LINKER = Linker.nativeLinker();
     static final Arena ARENA = Arena.ofAuto();
     static final MemoryLayout MIXED = structLayout(JAVA_FLOAT, JAVA_INT, JAVA_DOUBLE);
+    static final MemoryLayout LARGE = structLayout(sequenceLayout(5, JAVA_LONG));
     static SymbolLookup library;
     static Thread caller;
 
@@ -43,6 +44,11 @@ public class Shapes {
         print((MemorySegment) through.invoke(ARENA, callback("print", direct), sample(layout)));
     }
 
+    static float scalars(boolean a, byte b, char c, short d, int e, long f, float g, double h, byte i) {
+        System.out.println(java.util.List.of(a, b, (int) c, d, e, f, g, h, i));
+        return -g;
+    }
+
     static void arrive(int round) {
         System.gc();
         Thread thread = Thread.currentThread();
@@ -55,10 +61,21 @@ public class Shapes {
         pass("floats", structLayout(JAVA_FLOAT, sequenceLayout(2, JAVA_FLOAT)));
         pass("mixed", MIXED);
         pass("odd", structLayout(sequenceLayout(3, JAVA_BYTE)));
-        pass("large", structLayout(sequenceLayout(5, JAVA_LONG)));
+        pass("large", LARGE);
         pass("integer_union", unionLayout(JAVA_FLOAT, JAVA_INT));
         pass("float_union", unionLayout(sequenceLayout(2, JAVA_FLOAT), JAVA_DOUBLE));
         pass("open_ended", structLayout(JAVA_DOUBLE, sequenceLayout(0, JAVA_LONG)));
+        MethodHandle large = function("large", FunctionDescriptor.of(LARGE, LARGE));
+        SegmentAllocator onHeap = (size, alignment) -> MemorySegment.ofArray(new long[2]);
+        print((MemorySegment) large.invoke(ARENA, MemorySegment.ofArray(new long[] {1, 2, 3, 4, 5})));
+        print((MemorySegment) function("mixed", FunctionDescriptor.of(MIXED, MIXED)).invoke(onHeap, sample(MIXED)));
+        try {
+            large.invoke(ARENA, sample(MIXED));
+        } catch (IndexOutOfBoundsException tooSmall) {
+            System.out.println("too small");
+        }
+        FunctionDescriptor scalars = FunctionDescriptor.of(JAVA_FLOAT, JAVA_BOOLEAN, JAVA_BYTE, JAVA_CHAR, JAVA_SHORT, JAVA_INT, JAVA_LONG, JAVA_FLOAT, JAVA_DOUBLE, JAVA_BYTE);
+        System.out.println(LINKER.downcallHandle(callback("scalars", scalars), scalars).invoke(true, (byte) -2, '\ufff0', (short) -4, -5, -6L, 7.5f, 8.5, (byte) -9));
         System.out.println(function("negate", FunctionDescriptor.of(JAVA_BYTE, JAVA_BYTE)).invoke((byte) 5));
         FunctionDescriptor spill = FunctionDescriptor.of(JAVA_DOUBLE, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, MIXED, JAVA_SHORT, MIXED, JAVA_FLOAT);
         System.out.println(function("spill", spill).invoke(1L, 2L, 3L, 4L, 5L, sample(MIXED), (short) -7, sample(MIXED), 9f));

@@ -58,6 +58,14 @@ JNIEXPORT jstring JNICALL Java_Binding_invocation(JNIEnv *env, jclass class) {
     return CALL(NewStringUTF, text);
 }
 
+/* Libraries keep the JNIEnv for as long as the system's thread lives, whichever virtual thread it carries. */
+JNIEXPORT jboolean JNICALL Java_Binding_callWithKeptEnv(JNIEnv *given, jclass class) {
+    static __thread JNIEnv *env;
+    env = env ? env : given;
+    CALL(CallStaticVoidMethod, class, CALL(GetStaticMethodID, class, "pause", "()V"));
+    return env == given;
+}
+
 /* Attaches deeper in the stack than the calls that follow. */
 __attribute__((noinline)) static JNIEnv *attach(long index) {
     volatile char depth[20000] = {0};

@@ -39,6 +39,11 @@ fn binding_and_attached_threads() {
 }
 
 #[test]
+fn a_library_goes_with_its_loader() {
+    assert_finishes_as_on_java("Unloading");
+}
+
+#[test]
 fn downcalls_and_upcalls() {
     assert_finishes_as_on_java("Shapes");
 }

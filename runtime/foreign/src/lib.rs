@@ -4,12 +4,9 @@ mod jni;
 mod library;
 mod linker;
 
-use jaot_vm::Object;
 use jaot_vm::native::Library;
 
 pub static LIBRARIES: &[Library] = &[library::NATIVES, linker::NATIVES];
 
-/// The address of an array's first element.
-fn elements(array: Object) -> usize {
-    array.address() + array.class().head.base_size as usize
-}
+/// One item for each argument of a call. Most calls need no allocation.
+type Arguments<T> = smallvec::SmallVec<[T; 8]>;

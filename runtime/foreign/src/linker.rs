@@ -5,27 +5,29 @@ use std::ptr::null_mut;
 
 use jaot_c_shim::linux;
 use jaot_vm::native::Library;
-use jaot_vm::{Array, Handle, KnownMethod, Object, Result, Thread, Throw, args, fatal, natives, threads};
+use jaot_vm::{Array, Handle, KnownField, KnownMethod, Object, Result, Thread, Throw, args, fatal, natives, threads};
 use libffi_sys as ffi;
 
-use crate::{elements, jni};
+use crate::{Arguments, jni};
 
-static DO_UPCALL: KnownMethod = KnownMethod::new(
-    "jdk/internal/foreign/abi/fallback/LibFallback",
-    "doUpcall",
-    "(JJLjava/lang/invoke/MethodHandle;)V",
-);
+const UPCALL: &str = "jdk/internal/foreign/abi/fallback/Upcall";
+static RUN_UPCALL: KnownMethod = KnownMethod::new(UPCALL, "run", "(JJ)V");
+static CLOSURE: KnownField<i64> = KnownField::new(UPCALL, "closure");
 
 pub const NATIVES: Library = natives! {
     // The question is whether the VM generates stubs for the platform's own linker.
     "jdk/internal/vm/ForeignLinkerSupport" {
         "isSupported0" => || false,
     }
+    "jdk/internal/foreign/abi/fallback/Downcall" {
+        "call" => downcall,
+    }
+    "jdk/internal/foreign/abi/fallback/Upcall" {
+        "create" => create_closure,
+        "cleanup" => free_closure,
+    }
     "jdk/internal/foreign/abi/fallback/LibFallback" {
         "sizeofCif" => || size_of::<ffi::ffi_cif>() as i64,
-        "createClosure" => create_closure,
-        "freeClosure" => free_closure,
-        "doDowncall" => downcall,
         "ffi_prep_cif" => prepare,
         "ffi_prep_cif_var" => prepare_variadic,
         "ffi_get_struct_offsets" => struct_offsets,
@@ -67,78 +69,66 @@ fn struct_offsets(abi: i32, struct_type: i64, offsets: i64) -> i32 {
     unsafe { ffi::ffi_get_struct_offsets(abi as _, struct_type as _, offsets as _) as i32 }
 }
 
-/// An argument that points into one of `arrays` arrives as an offset, and so does `errno` if it has an array.
-#[expect(clippy::too_many_arguments, reason = "the JDK's signature")]
-fn downcall(
-    cif: i64,
-    function: i64,
-    result: i64,
-    arguments: i64,
-    errno_array: Option<Object>,
-    errno: i64,
-    captured: i32,
-    arrays: Option<Array>,
-    _count: i32,
-) {
-    let (thread, cif, arguments) = (Thread::current(), cif as *mut ffi::ffi_cif, arguments as *mut *mut c_void);
-    let arrays = || arrays.into_iter().flat_map(Array::iter).enumerate().filter_map(|(index, it)| Some((index, it?)));
-    for (index, array) in arrays() {
-        thread.lend(array);
-        // SAFETY: the argument at that index is an offset.
-        unsafe { *arguments.add(index).read().cast::<usize>() += elements(array) };
+/// `Downcall.call` explains the parameters.
+fn downcall(cif: i64, function: i64, mut words: Array<i64>, bases: Option<Array>) -> i64 {
+    let (thread, cif, words) = (Thread::current(), cif as *mut ffi::ffi_cif, words.as_mut_slice());
+    let bases = || bases.into_iter().flat_map(Array::iter).enumerate().filter_map(|(index, it)| Some((index, it?)));
+    for (index, base) in bases() {
+        thread.lend(base);
+        words[index] += base.address() as i64;
     }
-    // SAFETY: the linker laid out the arguments and the result as `cif` says, and the program vouches for the function.
-    let error = thread.blocking(|| unsafe {
-        // libffi widens a small integer to a word, for which the linker leaves no room.
-        let (mut word, returned) = (0u64, &*(*cif).rtype);
-        let is_scalar = result != 0 && returned.type_ != ffi::FFI_TYPE_STRUCT;
-        let place = if is_scalar { (&raw mut word).cast() } else { result as *mut c_void };
-        ffi::ffi_call(cif, std::mem::transmute::<i64, Option<unsafe extern "C" fn()>>(function), place, arguments);
-        if is_scalar {
-            place.copy_to_nonoverlapping(result as _, returned.size);
-        }
-        linux::errno()
+    let (last, arguments) = words.split_last_mut().expect("a word for the result");
+    let mut returned = 0;
+    // SAFETY: the words are what `cif` describes, and the program vouches for the function.
+    thread.blocking(|| unsafe {
+        let place = |of: *mut ffi::ffi_type, word: &mut i64| match (*of).type_ {
+            ffi::FFI_TYPE_STRUCT => *word as *mut c_void,
+            _ => std::ptr::from_mut(word).cast(),
+        };
+        let mut places: Arguments<_> =
+            arguments.iter_mut().enumerate().map(|(index, word)| place(*(*cif).arg_types.add(index), word)).collect();
+        returned = *last;
+        let function = std::mem::transmute::<i64, Option<unsafe extern "C" fn()>>(function);
+        ffi::ffi_call(cif, function, place((*cif).rtype, &mut returned), places.as_mut_ptr());
+        *last = linux::errno().into();
     });
-    arrays().for_each(|(_, array)| thread.take_back(array));
-    if captured != 0 {
-        // SAFETY: the linker checked that the segment has room for it.
-        unsafe { ((errno_array.map_or(0, elements) + errno as usize) as *mut i32).write_unaligned(error) };
-    }
+    bases().for_each(|(_, base)| thread.take_back(base));
+    returned
 }
 
-/// Fills `made` with the closure, its code and the handle of its target.
-fn create_closure(cif: i64, target: Object, made: Array<i64>) -> Result<i32> {
-    let (handle, mut code) = (Handle::new(Some(target))?, null_mut());
-    // SAFETY: `code` is valid for writing.
-    let closure = unsafe { ffi::ffi_closure_alloc(size_of::<ffi::ffi_closure>(), &mut code) };
-    if closure.is_null() {
-        handle.release();
-        return Err(Throw::out_of_memory("Failed to allocate upcall stub"));
-    }
-    let data = std::ptr::from_ref(handle).cast_mut().cast();
-    // SAFETY: the closure is new, and the target keeps the description alive.
-    let status = unsafe { ffi::ffi_prep_closure_loc(closure.cast(), cif as _, Some(upcall), data, code) };
-    if status != ffi::ffi_status_FFI_OK {
-        free_closure(closure as i64, data as i64);
-    }
-    [closure, code, data].into_iter().enumerate().for_each(|(index, pointer)| made.set(index, pointer as i64));
-    Ok(status as i32)
+/// Returns the closure's code. Its user data is a handle to the `Upcall`.
+fn create_closure(this: Object, cif: i64) -> Result<i64> {
+    let (handle, mut code) = (Handle::new(Some(this))?, null_mut());
+    // SAFETY: the closure is new, and the `Upcall` keeps the description alive.
+    let closure = unsafe {
+        let closure = ffi::ffi_closure_alloc(size_of::<ffi::ffi_closure>(), &mut code).cast::<ffi::ffi_closure>();
+        if closure.is_null() {
+            handle.release();
+            return Err(Throw::out_of_memory("Failed to allocate upcall stub"));
+        }
+        let status = ffi::ffi_prep_closure_loc(closure, cif as _, Some(upcall), std::ptr::from_ref(handle) as _, code);
+        assert_eq!(status, ffi::ffi_status_FFI_OK, "the description is for the default convention");
+        closure
+    };
+    CLOSURE.set(this, closure as i64);
+    Ok(code as i64)
 }
 
-fn free_closure(closure: i64, target: i64) {
-    // SAFETY: both came from `create_closure`, and are freed once.
+fn free_closure(this: Object) {
+    let closure = CLOSURE.get(this) as *mut ffi::ffi_closure;
+    // SAFETY: it came from `create_closure`, and its arena frees it once.
     unsafe {
-        (*(target as *const Handle)).release();
-        ffi::ffi_closure_free(closure as _);
+        (*(*closure).user_data.cast::<Handle>()).release();
+        ffi::ffi_closure_free(closure.cast());
     }
 }
 
 unsafe extern "C" fn upcall(_: *mut ffi::ffi_cif, result: *mut c_void, arguments: *mut *mut c_void, data: *mut c_void) {
     // SAFETY: `create_closure` passed a handle.
-    let target = unsafe { &*data.cast::<Handle>() };
+    let this = unsafe { &*data.cast::<Handle>() };
     Thread::attached().unwrap_or_else(attach_until_exit).unblocked(|| {
         // The JDK ends the process if the target throws, so this is a failure to get that far.
-        if let Err(error) = DO_UPCALL.call::<()>(args![result as i64, arguments as i64, target.get()]) {
+        if let Err(error) = RUN_UPCALL.call::<()>(args![this.get(), result as i64, arguments as i64]) {
             fatal(format_args!("an upcall failed: {error:?}"));
         }
     });

@@ -9,7 +9,6 @@ use jaot_vm::{
 
 use super::reference::Ref;
 use super::{Env, Out, buffer, copy_out, free};
-use crate::elements;
 
 static DIRECT_BUFFER: KnownClass = KnownClass::new("sun/nio/ch/DirectBuffer");
 static NEW_BUFFER: KnownMethod = KnownMethod::new("java/nio/DirectByteBuffer", "<init>", "(JJ)V");
@@ -19,6 +18,11 @@ static CAPACITY: KnownField<i32> = KnownField::new("java/nio/Buffer", "capacity"
 /// Modes of releasing elements: copy them back but keep them, and drop them.
 const COMMIT: i32 = 1;
 const ABORT: i32 = 2;
+
+/// The address of an array's first element.
+fn elements(array: Object) -> usize {
+    array.address() + array.class().head.base_size as usize
+}
 
 fn length_of(array: Object) -> Result<usize> {
     array.array_length().ok_or_else(|| Throw::new(throw::ILLEGAL_ARGUMENT, "Argument is not an array"))

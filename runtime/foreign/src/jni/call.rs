@@ -8,9 +8,7 @@ use jaot_vm::{Method, Object, Result, Throw, Value, call, native, throw};
 
 use super::reference::Ref;
 use super::{Env, Text};
-
-/// The receiver and parameters of most methods fit in this many values, and need no allocation.
-const FEW: usize = 8;
+use crate::Arguments;
 
 /// The value of a `jvalue` or a returned register, in which the bits beyond the type's size mean nothing.
 #[inline]
@@ -78,19 +76,12 @@ unsafe extern "C" fn jaot_jni_call(
 ) -> u64 {
     env.enter(|| {
         let (method, receiver) = resolve(dispatch, target, method)?;
-        let kinds = native::argument_kinds(method);
-        let (mut few, mut many) = ([Value(0); FEW], Vec::new());
-        let values = few.get_mut(..kinds.len()).unwrap_or_else(|| {
-            many.resize(kinds.len(), Value(0));
-            &mut many
-        });
+        let parameters = &native::argument_kinds(method)[usize::from(receiver.is_some())..];
         // Nothing collects from here until the callee has its arguments.
-        let mut first = receiver;
-        for (value, &kind) in values.iter_mut().zip(kinds) {
-            // SAFETY: the caller's contract.
-            *value = first.take().map_or_else(|| from_c(kind, unsafe { next(source, kind.letter()) }), Value::from);
-        }
-        let result = call(method, values)?;
+        let mut values: Arguments<Value> = receiver.map(Value::from).into_iter().collect();
+        // SAFETY: the caller's contract.
+        values.extend(parameters.iter().map(|&kind| from_c(kind, unsafe { next(source, kind.letter()) })));
+        let result = call(method, &values)?;
         let object = match dispatch {
             Dispatch::Construct => receiver,
             _ if wanted != b'L' => return Ok(result.0),
