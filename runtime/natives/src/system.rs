@@ -7,7 +7,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use jaot_jdk_subset::PropertyUse;
 use jaot_vm::native::Library;
 use jaot_vm::{
-    Array, Class, KnownMethod, KnownStatic, Object, Result, Throw, args, collect_garbage, natives, string, throw, vm,
+    Array, Class, KnownMethod, KnownStatic, Object, Result, Throw, args, collect_garbage_from_native, natives, string,
+    throw, vm,
 };
 
 const SYSTEM: &str = "java/lang/System";
@@ -35,7 +36,7 @@ pub const NATIVES: Library = natives! {
         "freeMemory" => |_: Object| free_memory(),
         "totalMemory" => |_: Object| vm().heap.usage().committed_bytes as i64,
         "maxMemory" => |_: Object| check_placeholder("the heap's size").map(|()| vm().heap.usage().max_bytes as i64),
-        "gc" => |_: Object| collect_garbage(),
+        "gc" => |_: Object| collect_garbage_from_native(),
     }
     "java/lang/Shutdown" {
         "beforeHalt" => || (),

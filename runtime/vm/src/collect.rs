@@ -95,9 +95,14 @@ fn collect(thread: &Thread, clean: usize, request: Request) -> Option<Outcome> {
     Some(outcome)
 }
 
-/// `System.gc`.
+/// A full collection.
 pub fn collect_garbage() {
     while collect(Thread::current(), 0, Request::Full).is_none() {}
+}
+
+/// [`collect_garbage`] for a native method that holds no object, so that stale words in its frames keep none alive.
+pub fn collect_garbage_from_native() {
+    while collect(Thread::current(), Thread::current().compiled_caller_of_native(), Request::Full).is_none() {}
 }
 
 pub(crate) fn collect_young() {

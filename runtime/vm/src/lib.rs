@@ -33,7 +33,7 @@ mod value;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use array::{Array, Primitive};
-pub use collect::{collect_garbage, pending_references};
+pub use collect::{collect_garbage, collect_garbage_from_native, pending_references};
 pub use handle::Handle;
 pub(crate) use instance::root;
 pub use instance::{Vm, vm};

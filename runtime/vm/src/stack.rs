@@ -63,6 +63,12 @@ impl Thread {
         unsafe { std::iter::successors(self.exit.get().as_ref(), |exit| exit.previous.as_ref()) }
     }
 
+    /// The stack address at which compiled code called the running native method, or zero if other code did.
+    pub(crate) fn compiled_caller_of_native(&self) -> usize {
+        let before_native = self.interpreter.innermost().wrapping_add(1);
+        self.exits().next().filter(|exit| exit.interpreted == before_native).map_or(0, |exit| exit.machine as usize)
+    }
+
     /// Visits the frames of the current thread or a stopped one, innermost first, hidden ones included.
     #[inline]
     pub fn walk(&self, mut visit: impl FnMut(StackFrame) -> ControlFlow<()>) {

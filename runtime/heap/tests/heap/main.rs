@@ -4,4 +4,5 @@ mod limits;
 mod model;
 mod roots;
 mod snapshot;
+mod units;
 mod vm;
