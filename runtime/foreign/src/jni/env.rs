@@ -22,7 +22,6 @@ impl Env {
     /// virtual threads use their carrier's.
     #[inline]
     pub fn current() -> &'static Self {
-        // Libraries keep it in thread-local storage, and a virtual thread is pinned while it is in C code.
         let address = &Thread::current().carrier().jni_env;
         if address.get() == 0 {
             address.set(Box::into_raw(Self::new()) as usize);
