@@ -125,7 +125,10 @@ impl Lowering<'_> {
             JavaOp::IsSubtype => return Some(self.is_subtype(args[0], args[1])),
             JavaOp::CanStore => return Some(self.can_store(args[0], args[1])),
             JavaOp::Selected(method) => return Some(self.selected(args[0], method)),
-            JavaOp::IsInitialized(class) => return Some(self.is_initialized(class)),
+            JavaOp::IsInitialized(class) => {
+                let class = self.class(class);
+                return Some(self.is_initialized(class));
+            }
             JavaOp::Initialize(class) => self.initialize(class),
             JavaOp::GetField(field) => {
                 let access = self.world.field(field).access;

@@ -7,11 +7,20 @@ use jaot_abi::class::{ClassHead, DISPLAY_DEPTH, INITIALIZED};
 
 use super::Lowering;
 use crate::{
-    Access, Alias, Binary, BlockId, ClassId, Condition, Edge, Effects, OnNull, Ordering, Storage, Type, Unary, Value,
+    Access, Alias, Binary, BlockId, Builder, ClassId, Condition, Edge, Effects, OnNull, Ordering, Storage, Type, Unary,
+    Value,
 };
 
 fn constant_at(storage: Storage, offset: usize) -> Access {
     Access::plain(storage, offset as i32, Alias::CONSTANT)
+}
+
+impl Builder<'_> {
+    pub fn is_initialized(&mut self, class: Value) -> Value {
+        let access = Access::plain(Storage::U8, offset_of!(ClassHead, state) as i32, Alias::METADATA);
+        let state = self.load_metadata(Access { ordering: Ordering::Acquire, ..access }, class);
+        self.compare_with(Condition::Eq, state, INITIALIZED.into())
+    }
 }
 
 impl Lowering<'_> {
@@ -20,15 +29,9 @@ impl Lowering<'_> {
         self.widen_address(address, Type::Ref)
     }
 
-    pub(super) fn is_initialized(&mut self, class: ClassId) -> Value {
-        let access = Access::plain(Storage::U8, offset_of!(ClassHead, state) as i32, Alias::METADATA);
-        let class = self.class(class);
-        let state = self.load_metadata(Access { ordering: Ordering::Acquire, ..access }, class);
-        self.compare_with(Condition::Eq, state, INITIALIZED.into())
-    }
-
     pub(super) fn initialize(&mut self, class: ClassId) {
-        let (ready, class) = (self.is_initialized(class), self.class(class));
+        let class = self.class(class);
+        let ready = self.is_initialized(class);
         self.unless(ready, |builder| {
             let class = builder.pointer(class);
             builder.call_helper(Helper::InitializeClass, Type::Void, &[class]);
