@@ -39,7 +39,8 @@ public class ResourcesAndOrigins {
         URLConnection connection = url.openConnection();
         System.out.println(connection.getContentLength() + " " + connection.getContentType() + " " + (connection.getLastModified() > 0));
         System.out.println(!(connection instanceof JarURLConnection jar)
-                || jar.getEntryName().equals("data/a b.txt") && jar.getJarFile().stream().anyMatch(it -> it.getName().equals("data/deep/c.txt")));
+                || jar.getEntryName().equals("data/a b.txt") && jar.getJarEntry().getSize() == connection.getContentLength()
+                        && jar.getJarFile().stream().anyMatch(it -> it.getName().equals("data/deep/c.txt")));
 
         var domain = ResourcesAndOrigins.class.getProtectionDomain();
         Runnable lambda = () -> {};

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.JarURLConnection;
 import java.net.URL;
+import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
 import jdk.internal.vm.Jaot;
 import sun.net.www.ParseUtil;
@@ -59,6 +60,11 @@ final class EmbeddedConnection extends JarURLConnection {
             jar = new EmbeddedJar(executable(), entry);
         }
         return jar;
+    }
+
+    @Override
+    public JarEntry getJarEntry() throws IOException {
+        return name.isEmpty() ? null : getJarFile().getJarEntry(name);
     }
 
     @Override
