@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use jaot_classfile::{ClassFile, Constant, Mutf8, Reader};
+use jaot_classfile::{ClassFile, Constant, MemberRef, Mutf8, Reader};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -26,11 +26,28 @@ const BOUND_THROUGH: [(&str, &str); 2] = [
     ("javax/security/auth/login/LoginContext", "javax/security/auth/spi/LoginModule"),
 ];
 
+/// A program that mentions this class, or calls one of these methods, can reach classes that it never mentions.
+const OPEN_WORLD: &str = "java/net/URLClassLoader";
+const OPEN_WORLD_METHODS: [&str; 7] = [
+    "loadClass",
+    "defineClass",
+    "defineHiddenClass",
+    "defineHiddenClassWithClassData",
+    "defineModules",
+    "defineModulesWithOneLoader",
+    "defineModulesWithManyLoaders",
+];
+
+/// The starts of the names of modules that mark a development tool or an experiment. Not even an open world gets those
+/// unasked.
+const SPECIAL: [&str; 5] = ["jdk.compiler", "jdk.hotspot.", "jdk.incubator.", "jdk.internal.", "jdk.jfr"];
+
 /// Large modules, and those that mark a development tool. No provider is worth adding one of them.
 const NEVER_FOR_A_PROVIDER: [&str; 4] = ["java.desktop", "jdk.compiler", "jdk.internal.opt", "jdk.jfr"];
 
 /// The sorted names of the modules that a program may need: java.base, jdk.net, those of the classes that the class path
-/// mentions, the `seeds`, all that these require, and the providers of the services that they use.
+/// mentions, the `seeds`, all that these require, and the providers of the services that they use. A program
+/// that can load classes at run time gets every module but the development tools.
 ///
 /// A seed is a module's name, or a class's with dots or slashes; one that names nothing in the JDK is ignored. So are
 /// unreadable classes, which the verifier reports.
@@ -43,6 +60,11 @@ pub fn required_modules(sources: &InstalledSources, seeds: &[&str]) -> Vec<Strin
     let owners = mentioned.iter().filter_map(|class| module_of_class(image, class));
     let mut modules = graph.with_required(owners.chain(seeds.iter().copied()).chain([BASE, SOCKET_OPTIONS]));
     let is_mentioned = |class: &[u8]| mentioned.contains(class);
+    if is_mentioned(OPEN_WORLD.as_bytes()) {
+        let is_special = |module: &&str| SPECIAL.iter().any(|start| module.starts_with(start));
+        let each_with_required = graph.0.keys().map(|module| graph.with_required([*module]));
+        modules.extend(each_with_required.filter(|group| !group.iter().any(is_special)).flatten());
+    }
     loop {
         let is_bound = |service: &Mutf8| {
             ALWAYS_BOUND.iter().any(|always| service == *always)
@@ -101,9 +123,14 @@ fn add_mentions(file: &ClassFile<'_>, names: &mut FxHashSet<Vec<u8>>) {
             }
             Constant::Utf8(text) if text.contains(&b'.') && !text.contains(&b' ') => add(&with_slashes(text)),
             Constant::Utf8(text) => add(text),
+            Constant::Method { .. } if pool.member(index).is_ok_and(opens_world) => add(OPEN_WORLD.as_bytes()),
             _ => {}
         }
     }
+}
+
+fn opens_world(MemberRef { class, name, .. }: MemberRef<'_>) -> bool {
+    class == "java/lang/Class" && name == "forName" || OPEN_WORLD_METHODS.iter().any(|method| name == *method)
 }
 
 fn with_slashes(name: &[u8]) -> Vec<u8> {

@@ -34,3 +34,12 @@ fn classes_bring_the_modules_that_they_mention() {
     fixture.file("compiled/Broken.class", "not a class");
     assert_eq!(extra_modules(&classes, &[]), "java.net.http java.scripting java.xml jdk.unsupported");
 }
+
+#[test]
+fn a_program_that_loads_classes_gets_all_but_the_tools() {
+    let fixture = Fixture::new();
+    let source = "class A { Object load(String name) throws Exception { return Class.forName(name); } }";
+    let modules = extra_modules(&fixture.compile(&[fixture.file("A.java", source).to_str().unwrap()]), &[]);
+    let has = ["java.sql", "java.desktop", "jdk.httpserver", "jdk.compiler", "jdk.jfr"].map(|it| modules.contains(it));
+    assert_eq!(has, [true, true, true, false, false], "{modules}");
+}
