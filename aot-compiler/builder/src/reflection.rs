@@ -3,7 +3,7 @@
 use jaot_classfile::{ClassFile, Constant, ConstantPool, Instruction, Mutf8};
 use jaot_code::Key;
 use jaot_sources::ClassPath;
-use jaot_vm::{Class, Method, Origin, Pool, compiler};
+use jaot_vm::{Class, Method, Origin, Pool, compiler, traits};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -109,10 +109,11 @@ pub fn named_by(class: &'static Class) -> Vec<&'static Class> {
 /// What a program is likely to call on a class that it has by name.
 pub fn likely_members(class: &'static Class) -> impl Iterator<Item = &'static Method> {
     let is_own = matches!(class.origin, Origin::ClassPath(_));
-    class
-        .methods()
-        .iter()
-        .filter(move |method| method.is_constructor() || method.is_public() && (is_own || method.is_static()))
+    let is_linked_by_name =
+        move |method: &Method| method.has(traits::HIDDEN) && method.is_static() && is_in_base(class);
+    class.methods().iter().filter(move |method| {
+        method.is_constructor() || method.is_public() && (is_own || method.is_static()) || is_linked_by_name(method)
+    })
 }
 
 /// Frameworks find methods by their annotations.

@@ -142,3 +142,11 @@ fn bench_compares_four_ways() {
     assert_eq!((&report["outputs_agree"], &report["results"][3]["name"]), (&true.into(), &"java -Xint".into()));
     assert!(report["results"][0]["memory_mb"]["median"].as_f64() > Some(0.0));
 }
+
+#[test]
+fn a_processor_that_is_too_old_gets_a_message() {
+    let project = Project::new(&[("Echo.java", ECHO)]);
+    project.jaot(&["build", "-cp", "out", "app.Echo"]).succeeds();
+    let mut command = project.command(project.path("echo"), &[]);
+    Outcome::from(command.env("GLIBC_TUNABLES", "glibc.cpu.hwcaps=-AVX2").output().unwrap()).fails_with("x86-64-v3");
+}
