@@ -46,7 +46,7 @@ pub enum JavaOp {
     InstanceOf(ClassId, OnNull),
     /// `(class, supertype) -> Bool`.
     IsSubtype,
-    /// `(array, value) -> Bool`.
+    /// `(array, value [, the array that the value came from]) -> Bool`.
     CanStore,
     /// `(class) -> method`: what a virtual call of the method selects.
     Selected(MethodId),

@@ -33,7 +33,7 @@ impl Lowering<'_> {
     /// `header` is the class and, for an array, the length.
     fn allocate(&mut self, helper: Helper, header: &mut [Value], size: impl FnOnce(&mut Self) -> Value) -> Value {
         let (done, object) = self.merge_block(Type::Ref);
-        if !self.graph[self.block].cold {
+        if !self.is_doomed {
             let size = size(self);
             let (top, end) = (self.load_thread(TOP, Type::Ptr), self.load_thread(END, Type::Ptr));
             let new_top = self.binary(Binary::Offset, top, size);

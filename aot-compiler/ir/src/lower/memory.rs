@@ -93,9 +93,8 @@ impl Lowering<'_> {
     fn mark_card(&mut self, access: Access, address: &[Value]) {
         let slot = self.address_bits(access, address);
         let card = self.binary_with(Binary::UShr, slot, CARD_SHIFT.into());
-        let table = self.graph.integer(Type::Ptr, CARDS.start as i64);
-        let dirty = self.int(CARD_DIRTY.into());
-        self.effect(Op::Store(Access::plain(Storage::U8, 0, Alias::CARD)), &[dirty, table, card]);
+        let args = [self.int(CARD_DIRTY.into()), self.convert(Conversion::Bits, Type::Ptr, card)];
+        self.effect(Op::Store(Access::plain(Storage::U8, CARDS.start as i32, Alias::CARD)), &args);
     }
 
     /// Lowers an access that the front end made, which may be of a reference, and at an offset from null.

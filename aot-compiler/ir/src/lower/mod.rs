@@ -12,7 +12,7 @@ use std::ops::{Deref, DerefMut};
 use jaot_abi::call::{Helper, leaf};
 
 use crate::cfg::reverse_post_order;
-use crate::passes::tidy;
+use crate::passes::{doomed_blocks, tidy};
 use crate::{
     Access, Alias, BlockId, Builder, Callee, Dispatch, Effects, Exit, Fault, Graph, JavaOp, Lowered, MethodId, Named,
     Op, SiteId, Storage, Type, Value, World,
@@ -20,14 +20,16 @@ use crate::{
 
 /// Lowers a tidy graph, which is the body of `method`.
 pub fn lower(mut graph: Graph, world: &dyn World, method: MethodId) -> Lowered {
+    let doomed = doomed_blocks(&graph);
     let counted = safepoints::insert(&mut graph, method);
     let order = reverse_post_order(&graph);
     let needs_barrier = memory::stores_with_barriers(&graph, &order);
     let allocates = graph.insts().any(|(_, inst)| graph[inst].op.allocates());
     for block in order {
         let builder = Builder::new(&mut graph, block);
-        let in_counted_loop = counted.contains(&block);
-        Lowering { builder, world, needs_barrier: &needs_barrier, allocates, in_counted_loop }.lower_block(block);
+        let (in_counted_loop, is_doomed) = (counted.contains(&block), doomed.get(block.index()) == Some(&true));
+        Lowering { builder, world, needs_barrier: &needs_barrier, allocates, in_counted_loop, is_doomed }
+            .lower_block(block);
     }
     tidy(&mut graph, world);
     finish::finish(graph, world, method)
@@ -39,6 +41,8 @@ struct Lowering<'a> {
     needs_barrier: &'a [bool],
     allocates: bool,
     in_counted_loop: bool,
+    /// The block leads to a throw, so only its size matters. Other cold code may run often if a guess is wrong.
+    is_doomed: bool,
 }
 
 impl<'a> Deref for Lowering<'a> {
@@ -123,7 +127,7 @@ impl Lowering<'_> {
             }
             JavaOp::InstanceOf(class, on_null) => return Some(self.instance_of(args[0], class, on_null)),
             JavaOp::IsSubtype => return Some(self.is_subtype(args[0], args[1])),
-            JavaOp::CanStore => return Some(self.can_store(args[0], args[1])),
+            JavaOp::CanStore => return Some(self.can_store(args[0], args[1], args.get(2).copied())),
             JavaOp::Selected(method) => return Some(self.selected(args[0], method)),
             JavaOp::IsInitialized(class) => {
                 let class = self.class(class);

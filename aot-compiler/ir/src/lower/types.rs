@@ -115,13 +115,26 @@ impl Lowering<'_> {
         self.test(|this, done| this.dynamic_subtype(class, supertype, done))
     }
 
-    pub(super) fn can_store(&mut self, array: Value, value: Value) -> Value {
+    /// The value's class is looked at last, since its header may well not be in the cache.
+    pub(super) fn can_store(&mut self, array: Value, value: Value, source: Option<Value>) -> Value {
         self.test(|this, done| {
-            let is_null = this.compare_with(Condition::Eq, value, 0);
-            this.answer_if(is_null, done, true);
-            let (array_class, class) = (this.load_class(array), this.load_class(value));
+            let array_class = this.load_class(array);
             let component =
                 this.load_metadata(constant_at(Storage::I32, offset_of!(ClassHead, component)), array_class);
+            let takes_all = match source {
+                Some(source) => {
+                    let source_class = this.load_class(source);
+                    this.compare(Condition::Eq, source_class, array_class)
+                }
+                None => {
+                    let depth = this.load_metadata(constant_at(Storage::U8, offset_of!(ClassHead, depth)), component);
+                    this.compare_with(Condition::Eq, depth, 0)
+                }
+            };
+            this.answer_if(takes_all, done, true);
+            let is_null = this.compare_with(Condition::Eq, value, 0);
+            this.answer_if(is_null, done, true);
+            let class = this.load_class(value);
             this.dynamic_subtype(class, component, done)
         })
     }

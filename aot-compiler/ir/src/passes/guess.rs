@@ -7,8 +7,8 @@ use super::tidy;
 use crate::cfg::{Cfg, Loops};
 use crate::ssa::Duplication;
 use crate::{
-    BlockId, Builder, ClassId, Condition, Dispatch, EdgeId, Graph, Guess, JavaOp, Knowledge, MethodId, Op, Slot, Type,
-    Value, VirtualCall, World,
+    BlockId, Builder, ClassId, Condition, Dispatch, EdgeId, Function, Graph, Guess, JavaOp, Knowledge, MethodId, Op,
+    Slot, Type, Value, VirtualCall, World,
 };
 
 /// The most instructions that are copied so that an iterator can vanish.
@@ -65,7 +65,7 @@ pub fn guess_receivers(graph: &mut Graph, world: &dyn World, inliner: &mut Inlin
         tidy(graph, world);
     }
     for fallback in splits.into_iter().rev() {
-        split_off(graph, fallback);
+        split_off(graph, fallback, inliner.is_frugal());
         tidy(graph, world);
     }
     !plans.is_empty()
@@ -81,16 +81,22 @@ fn is_inlinable_call(graph: &Graph, inliner: &Inliner, inst: Value, heat: Heat) 
     inliner.choose(graph, inst, method, Heat { loop_depth: 0, ..heat }, &args).is_some()
 }
 
-/// The class of a new object that is merged with one read from a field, which is how a value is cached.
+/// The class of a new object that is merged only with what a field has cached, or a fallback has returned.
 fn merged_class(graph: &Graph, cfg: &Cfg, homes: &[Option<BlockId>], value: Value) -> Option<ClassId> {
-    let block = homes[value.index()]?;
-    let slot = graph[block].params.iter().position(|&param| param == value)?;
-    let &[a, b] = cfg.predecessors(block) else { return None };
-    match [a, b].map(|edge| graph[graph.edge(edge).args[slot]].op) {
-        [Op::Java(JavaOp::New(class)), Op::Java(JavaOp::GetField(_))]
-        | [Op::Java(JavaOp::GetField(_)), Op::Java(JavaOp::New(class))] => Some(class),
-        _ => None,
+    let (mut class, mut pending, mut seen) = (None, vec![value], FxHashSet::default());
+    while let Some(value) = pending.pop() {
+        match graph[value].op {
+            Op::Param if seen.insert(value) => {
+                let block = homes[value.index()].filter(|&block| block != Function::ENTRY)?;
+                let slot = graph[block].params.iter().position(|&param| param == value)?;
+                pending.extend(cfg.predecessors(block).iter().map(|&edge| graph.edge(edge).args[slot]));
+            }
+            Op::Java(JavaOp::New(new)) if *class.get_or_insert(new) == new => {}
+            Op::Param | Op::Java(JavaOp::GetField(_) | JavaOp::Invoke(_, Dispatch::Fallback)) => {}
+            _ => return None,
+        }
     }
+    class
 }
 
 /// The guesses that lead to inlining, or that save an interface call, with their targets.
@@ -161,7 +167,8 @@ fn expand(graph: &mut Graph, world: &dyn World, block: BlockId, call: Value, gue
 }
 
 /// Gives the fallback's result its own copy of the code that uses it, so that the guessed result merges with nothing.
-fn split_off(graph: &mut Graph, fallback: Value) {
+/// If the guess is wrong, that copy does all the work, so it stays cold only if it is one loop and space is short.
+fn split_off(graph: &mut Graph, fallback: Value, is_frugal: bool) {
     let cfg = Cfg::new(graph);
     let passes_result = |edge: &EdgeId| graph.edge(*edge).args.contains(&fallback);
     let Some(edge) = graph.block_ids().flat_map(|block| graph.edge_ids(block)).find(passes_result) else { return };
@@ -183,6 +190,7 @@ fn split_off(graph: &mut Graph, fallback: Value) {
     }
     let region: Vec<BlockId> = graph.block_ids().filter(|block| inside[block.index()]).collect();
     if region.iter().map(|&block| graph[block].insts.len()).sum::<usize>() <= MAX_SPLIT {
+        graph[edge.from].cold &= is_frugal && region.iter().filter(|&&block| cfg.is_header(block)).count() <= 1;
         let mut duplication = Duplication::default();
         graph.edge_mut(edge).target = duplication.copy(graph, &region)[0];
         duplication.repair(graph);

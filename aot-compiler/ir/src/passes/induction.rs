@@ -1,4 +1,4 @@
-//! Recognises loops that count an `int` towards a limit.
+//! Recognises loops that count towards a limit.
 
 use crate::cfg::{Cfg, Loop, Loops};
 use crate::{Binary, BlockId, Condition, Exit, Graph, Op, Type, Value};
@@ -38,7 +38,7 @@ pub fn addends(graph: &Graph, value: Value) -> Option<(Value, Value)> {
 pub fn inductions(graph: &Graph, cfg: &Cfg, header: BlockId, is_invariant: &dyn Fn(Value) -> bool) -> Vec<Induction> {
     let of_param = |(slot, &param): (usize, &Value)| {
         let mut args = cfg.back_edges(header).map(|edge| graph.edge(edge).args[slot]);
-        let next = args.next().filter(|&first| graph[param].ty == Type::I32 && args.all(|arg| arg == first))?;
+        let next = args.next().filter(|&first| args.all(|arg| arg == first))?;
         let (a, b) = addends(graph, next)?;
         let step = if a == param { b } else { (b == param).then_some(a)? };
         is_invariant(step).then_some(Induction { param, slot, step, next })
@@ -94,7 +94,9 @@ pub fn is_finite(graph: &Graph, (cfg, loops): (&Cfg, &Loops), homes: &[Option<Bl
     // A variable that cannot wrap reaches the end of its range, however the limit moves.
     let ends = |counter: &Counter| {
         let step = graph.knowledge(counter.induction.step);
+        let (param, range) = (counter.induction.param, graph.knowledge(counter.induction.param));
         match counter.condition {
+            _ if graph[param].ty == Type::I64 && range.high.abs_diff(range.low) > 1 << 32 => false,
             Condition::Ne => is_invariant(counter.limit),
             Condition::Lt | Condition::Gt if step.single().is_some_and(|it| it.abs() == 1) => true,
             _ => graph[counter.induction.next].op == Op::Binary(Binary::AddNoWrap) && (step.low > 0 || step.high < 0),

@@ -132,6 +132,10 @@ impl<'w> Inliner<'w> {
         self.budget = Budget::MINIMAL;
     }
 
+    pub(super) fn is_frugal(&self) -> bool {
+        self.budget.plain <= Budget::FRUGAL.plain
+    }
+
     pub(super) fn measure(&mut self, graph: &Graph) {
         self.size = size(graph);
     }
@@ -175,6 +179,7 @@ impl<'w> Inliner<'w> {
         let limit = |budget: Budget| if in_loop { budget.in_loop } else { budget.plain };
         let base = if info.is_library { limit(self.budget).min(limit(Budget::MODERATE)) } else { limit(self.budget) };
         let mut factor: f32 = if template.returns_new_object { 1.3 } else { 1.0 };
+        let mut saves_object = false;
         for (index, usage) in template.params.iter().enumerate() {
             let arg = &graph[graph.resolve(graph[call].args[index])];
             let declared = template.graph.knowledge(template.graph.params()[index]);
@@ -185,13 +190,14 @@ impl<'w> Inliner<'w> {
             }
             if !usage.escapes && (arg.op.allocates() || matches!(arg.op, Op::Java(JavaOp::Box(..)))) {
                 factor += 0.7;
+                saves_object |= matches!(arg.op, Op::Java(JavaOp::New(_)));
             }
             if usage.decides && arg.op.floats() {
                 factor += 0.3;
             }
         }
         // A call costs little beside a loop, which is better off with registers and a budget of its own.
-        if template.has_loop && factor < 2.0 && template.size > SMALL_LOOP {
+        if template.has_loop && !saves_object && factor < 2.0 && template.size > SMALL_LOOP {
             return None;
         }
         factor *= heat.frequency.sqrt().clamp(0.3, 1.0);

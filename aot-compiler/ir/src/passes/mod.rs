@@ -33,6 +33,10 @@ const MAX_ESCAPE_ROUNDS: usize = 5;
 pub fn prepare(graph: &mut Graph, world: &dyn World) {
     tidy(graph, world);
     settle(graph, world);
+    // The first walk finds the sums that do not wrap, and the second the ranges of the variables that they step.
+    if graph.block_ids().any(|block| graph[block].edges.iter().any(|edge| edge.target <= block)) {
+        simplify(graph, world);
+    }
 }
 
 /// Optimises a prepared graph, which is the body of `method`.

@@ -7,7 +7,7 @@ use crate::cfg::{Cfg, Loop, Loops};
 use crate::passes::effects::{Cell, Clobber, loop_clobbers};
 use crate::passes::induction::{counter, inductions};
 use crate::passes::template::cost;
-use crate::{Binary, BlockId, ClassId, Condition, Exit, Graph, JavaOp, OnNull, Op, Ordering, Value, World};
+use crate::{Binary, BlockId, ClassId, Condition, Exit, Graph, JavaOp, OnNull, Op, Ordering, Type, Value, World};
 
 /// The cost of the largest loop that is copied.
 const MAX_COPIED: u32 = 400;
@@ -227,6 +227,7 @@ impl<'a> Analysis<'a> {
         let graph = self.graph;
         let is_invariant = |value| self.is_invariant(value);
         plan.inductions = inductions(graph, self.cfg, self.of.header, &is_invariant);
+        plan.inductions.retain(|it| graph[it.param].ty == Type::I32);
         plan.counter = counter(graph, (self.cfg, self.loops), self.of, &plan.inductions, &|it| is_invariant(it.limit));
         let Some(counter) = &plan.counter else { return };
         plan.varying =

@@ -31,7 +31,7 @@ impl Simplifier<'_> {
             JavaOp::Mirrored => self.class_behind(args[0]),
             JavaOp::InstanceOf(class, on_null) => self.instance_of(inst, class, on_null),
             JavaOp::IsSubtype => self.is_subtype(args[0], args[1]),
-            JavaOp::CanStore => self.can_store(args[0], args[1]),
+            JavaOp::CanStore => self.can_store(inst, args[0], args[1]),
             JavaOp::Selected(method) => self.class_constant(args[0]).and_then(|class| {
                 Some(self.graph.floating(JavaOp::Method(self.world.select(class, method)?), Type::I32))
             }),
@@ -149,11 +149,13 @@ impl Simplifier<'_> {
         }
     }
 
-    fn can_store(&mut self, array: Value, value: Value) -> Option<Value> {
+    fn can_store(&mut self, inst: Value, array: Value, value: Value) -> Option<Value> {
         let node = &self.graph[value];
-        if self.graph.is_zero(value) || matches!(node.op, Op::Java(JavaOp::GetElement(_))) && node.args[0] == array {
+        let source = matches!(node.op, Op::Java(JavaOp::GetElement(_))).then(|| node.args[0]);
+        if self.graph.is_zero(value) || source == Some(array) {
             return Some(self.graph.boolean(true));
         }
+        self.graph[inst].args = [array, value].into_iter().chain(source).collect();
         let component = self.world.class(self.knowledge(array).exact_class()?).component?;
         Some(self.emit(JavaOp::InstanceOf(component, OnNull::True), Type::Bool, &[value]))
     }
