@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::{Plan, RangeCheck, Step};
 use crate::cfg::{Cfg, Loop, Loops};
 use crate::passes::effects::{Cell, Clobber, loop_clobbers};
-use crate::passes::induction::{counter, inductions};
+use crate::passes::induction::{addends, counter, inductions};
 use crate::passes::template::cost;
 use crate::{Binary, BlockId, ClassId, Condition, Exit, Graph, JavaOp, OnNull, Op, Ordering, Type, Value, World};
 
@@ -66,6 +66,23 @@ impl<'a> Analysis<'a> {
 
     fn always_runs(&self, block: BlockId) -> bool {
         self.cfg.back_edges(self.of.header).all(|edge| self.cfg.dominates(block, edge.from))
+    }
+
+    /// Whether only data decides if the block runs. A test of an index or an invariant may be how the program avoids
+    /// a check that would fail.
+    fn runs_on_data(&self, mut block: BlockId) -> bool {
+        let graph = self.graph;
+        let is_index =
+            |value: Value| graph[self.of.header].params.contains(&addends(graph, value).map_or(value, |it| it.0));
+        while !self.always_runs(block) {
+            block = self.cfg.dominator(block);
+            let Some(test) = graph[block].exit.operand() else { continue };
+            let stays = graph[block].edges.iter().all(|edge| self.loops.contains(self.of, edge.target));
+            if stays && (self.is_invariant(test) || graph[test].args.iter().any(|&arg| is_index(arg))) {
+                return false;
+            }
+        }
+        true
     }
 
     fn is_invariant(&self, value: Value) -> bool {
@@ -137,8 +154,7 @@ impl<'a> Analysis<'a> {
         let has_room = self.loads < MAX_LOADS;
         let safe = match node.op {
             Op::Java(JavaOp::Guard(fault)) => {
-                // A check that only some iterations make may be one that the program knows to avoid.
-                if self.may_test && (self.always_runs(block) || fault == crate::Fault::NullPointer) {
+                if self.may_test && (self.runs_on_data(block) || fault == crate::Fault::NullPointer) {
                     self.require(node.args[0], true);
                 }
                 return;
@@ -241,7 +257,7 @@ impl<'a> Analysis<'a> {
                 let is_plain = index == counter.induction.param;
                 if is_invariant(length)
                     && !is_invariant(index)
-                    && (is_plain || self.always_runs(block))
+                    && (is_plain || self.runs_on_data(block))
                     && self.is_linear(index, plan, true)
                 {
                     let before_test = !counter.has_passed(self.cfg, block);
