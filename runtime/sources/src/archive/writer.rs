@@ -8,6 +8,7 @@ use std::path::Path;
 use flate2::Compression;
 use flate2::write::DeflateEncoder;
 use rawzip::path::EntryPath;
+use rawzip::time::{DosDateTime, UtcDateTime};
 use rawzip::{CompressionMethod, DataDescriptorOutput, ZipArchiveWriter};
 use rayon::prelude::*;
 
@@ -30,6 +31,8 @@ struct Member<'a> {
     name: String,
     blob: Blob<'a>,
     crc: u32,
+    /// For the members of a jar. Programs compare these times, to tell whether a class is newer than its source.
+    modified: Option<UtcDateTime>,
 }
 
 /// Appends the packs and the class path to `executable`. The same inputs give the same bytes.
@@ -52,18 +55,29 @@ fn members_of<'a>(index: u32, entry: &'a Entry, output: &Metadata) -> io::Result
         let names = [String::new()].into_par_iter().chain(entry.folder().names()?);
         return names.filter_map(|name| member_in_folder(index, entry.path(), name, output).transpose()).collect();
     };
-    let members = jar
-        .members()
-        .map(|(name, member)| Ok(Member { entry: index, name: name.into(), blob: jar.blob(member)?, crc: member.crc }));
+    let members = jar.members().map(|(name, member)| {
+        Ok(Member {
+            entry: index,
+            name: name.into(),
+            blob: jar.blob(member)?,
+            crc: member.crc,
+            modified: as_utc(member.modified),
+        })
+    });
     let mut members: Vec<_> = members.collect::<io::Result<_>>()?;
     members.sort_unstable_by(|left, right| left.name.cmp(&right.name));
     Ok(members)
 }
 
+/// A jar's times have no zone, and that of the build machine must not matter.
+fn as_utc(time: DosDateTime) -> Option<UtcDateTime> {
+    UtcDateTime::from_components(time.year(), time.month(), time.day(), time.hour(), time.minute(), time.second(), 0)
+}
+
 fn member_in_folder(entry: u32, folder: &Path, name: String, output: &Metadata) -> io::Result<Option<Member<'static>>> {
     if is_folder(&name) {
         let blob = Blob { encoding: Encoding::Plain, bytes: Vec::new().into(), size: 0 };
-        return Ok(Some(Member { entry, name, blob, crc: 0 }));
+        return Ok(Some(Member { entry, name, blob, crc: 0, modified: None }));
     }
     let file = match File::open(folder.join(&name)) {
         Ok(file) => file,
@@ -83,7 +97,7 @@ fn member_in_folder(entry: u32, folder: &Path, name: String, output: &Metadata) 
     let mut encoder = DeflateEncoder::new(Vec::new(), Compression::default());
     encoder.write_all(&contents)?;
     let blob = Blob { encoding: Encoding::Deflate, bytes: encoder.finish()?.into(), size: contents.len() };
-    Ok(Some(Member { entry, name, blob, crc: crc(&contents) }))
+    Ok(Some(Member { entry, name, blob, crc: crc(&contents), modified: None }))
 }
 
 fn ends_with_archive(file: &File, size: u64) -> io::Result<bool> {
@@ -138,6 +152,7 @@ fn write_zip<'m>(mut output: &File, members: &'m [Member<'_>], comment: String) 
         let path = EmbeddedSources::zip_folder(member.entry as usize) + &member.name;
         let method = if *encoding == Encoding::Plain { CompressionMethod::STORE } else { CompressionMethod::DEFLATE };
         let file = zip.new_file(EntryPath::verbatim(path.as_bytes())).compression_method(method);
+        let file = member.modified.into_iter().fold(file, |file, time| file.last_modified(time));
         let (mut file, _) = file.start().map_err(io::Error::other)?;
         records.push(Record {
             name: member.name.as_bytes(),

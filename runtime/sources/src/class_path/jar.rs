@@ -25,6 +25,8 @@ pub(crate) struct Member {
     encoding: Encoding,
     #[cfg(feature = "build")]
     pub crc: u32,
+    #[cfg(feature = "build")]
+    pub modified: rawzip::time::DosDateTime,
 }
 
 impl Jar {
@@ -53,6 +55,8 @@ impl Jar {
                 encoding,
                 #[cfg(feature = "build")]
                 crc: record.crc32(),
+                #[cfg(feature = "build")]
+                modified: record.last_modified_dos(),
             };
             if name.eq_ignore_ascii_case(MANIFEST.as_bytes()) {
                 manifest = Some(member);

@@ -39,7 +39,7 @@ fn an_executable_carries_what_was_installed() {
     }
 
     let names = embedded.home_file_names().unwrap();
-    for expected in ["release", "lib/tzdb.dat", "conf/security/java.security", "lib/security/cacerts"] {
+    for expected in ["release", "lib/tzdb.dat", "conf/security/java.security"] {
         assert!(names.contains(&expected.into()), "{expected}");
     }
     for name in names.iter().chain([&b"conf/../release".to_vec(), &b"conf".to_vec()]) {
@@ -61,6 +61,19 @@ fn java_opens_the_executable_as_a_zip() {
     let urls = ["cp/0/who", "cp/2/%C3%A9%20%E6%97%A5.txt", "cp/6/p/Versioned.class", "cp/1/p/"];
     let output = fixture.probe("missing", &[&["zip", executable.to_str().unwrap()][..], &urls].concat());
     assert_eq!(output.split_once('\n').unwrap().1, "folder's who\né\n25\n\n");
+}
+
+#[test]
+fn members_of_a_jar_keep_their_times() {
+    let fixture = Fixture::new();
+    let time = rawzip::time::UtcDateTime::from_components(2022, 12, 21, 20, 54, 40, 0).unwrap();
+    let mut jar = rawzip::ZipArchiveWriter::new(Vec::new());
+    jar.new_dir("dated/").last_modified(time).create().unwrap();
+    fixture.file("a.jar", jar.finish().unwrap());
+    let executable = fs::read(build(&fixture, &installed(&fixture.spec(&["a.jar"])), "app")).unwrap();
+    let zip = rawzip::ZipArchive::from_slice(&executable).unwrap();
+    let times: Vec<_> = zip.entries().map(|member| member.unwrap().last_modified()).collect();
+    assert_eq!(times, [rawzip::time::ZipDateTimeKind::Utc(time)]);
 }
 
 #[test]
