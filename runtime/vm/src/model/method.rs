@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicPtr, AtomicU64};
 
 use jaot_abi::call::{Entry, METHOD_ENTRY_OFFSET, VM_ENTRY_ADDRESS};
+use jaot_abi::class::InterfaceSlot;
 use jaot_classfile::{Attributes, Code, Kind, MethodDescriptor, Mutf8, access, descriptor};
 
 use super::{Class, address_identity};
@@ -20,7 +21,7 @@ pub struct Method {
     pub(crate) body: AtomicPtr<Body>,
     /// The slot in the virtual table, or [`Self::NOT_VIRTUAL`] for a method that is not called through one.
     pub vtable_index: u32,
-    /// A function of the name and descriptor alone. It is what picks the slot of an interface table.
+    /// A function of the name and descriptor alone.
     pub hash: u32,
     pub access: u16,
     /// Bits of [`super::traits`].
@@ -45,9 +46,11 @@ impl Method {
         stable_hash(name) ^ stable_hash(descriptor).rotate_left(7)
     }
 
-    /// The value that compiled code combines with the mask of an interface table.
+    /// The value that compiled code combines with the mask of an interface table. The holder counts, or a method that
+    /// an interface declares again, such as `List.size`, would always want the same slot as the first.
+    #[inline]
     pub fn interface_hash(&self) -> u32 {
-        self.hash
+        self.hash ^ (u32::from(self.holder().head.secondary_hash) * size_of::<InterfaceSlot>() as u32)
     }
 
     #[inline]
