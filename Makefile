@@ -5,6 +5,7 @@
 # make lint              checks formatting and warnings
 # make example NAME=...  compiles examples/NAME into build/examples/NAME/NAME
 # make examples          compiles them all
+# make bench             times each example as an executable, interpreted and on java
 
 JAOT_JDK := $(shell scripts/toolchain jdk)
 LLVM_SYS_221_PREFIX := $(shell scripts/toolchain llvm)
@@ -15,7 +16,7 @@ JAOT := $(or $(CARGO_TARGET_DIR),target)/release/jaot
 JAVAC := "$(JAOT_JDK)/bin/javac" -Xlint:all -Werror
 EXAMPLES := $(patsubst examples/%/Main.java,%,$(wildcard examples/*/Main.java))
 
-.PHONY: build tools setup demo test cargo-test lint examples example clean
+.PHONY: build tools setup demo test cargo-test lint examples example bench clean
 .PHONY: $(EXAMPLES:%=example-%) $(EXAMPLES:%=classes-%)
 
 build: tools
@@ -35,7 +36,7 @@ test: setup
 	@$(MAKE) --no-print-directory cargo-test
 
 cargo-test: build
-	cargo test --release --workspace
+	cargo test --release --workspace --no-fail-fast
 
 lint: tools $(EXAMPLES:%=classes-%)
 	@scripts/toolchain check shellcheck
@@ -56,6 +57,13 @@ $(EXAMPLES:%=classes-%): classes-%: tools
 	@rm -rf build/examples/$*/out build/examples/$*/plugins
 	$(JAVAC) -d build/examples/$*/out examples/$*/*.java
 	$(if $(wildcard examples/$*/plugins),$(JAVAC) -cp build/examples/$*/out -d build/examples/$*/plugins examples/$*/plugins/*.java)
+
+bench: build $(EXAMPLES:%=classes-%)
+	@set -e; for name in $(EXAMPLES); do \
+	    echo "$$name"; \
+	    folder=build/examples/$$name; \
+	    "$(JAOT)" bench --cp "$$folder/out" Main -- $$(test ! -d "$$folder/plugins" || echo "$$folder/plugins"); \
+	done
 
 clean:
 	cargo clean

@@ -12,10 +12,6 @@ public class Echo {
     static int count(int n) { return n < 2 ? n : count(n / 2) + count(n - n / 2); }
 }"#;
 
-fn execute(project: &Project, name: &str, arguments: &[&str]) -> Outcome {
-    project.command(project.path(name), arguments).output().unwrap().into()
-}
-
 #[test]
 fn an_executable_has_its_options_and_all_of_its_arguments() {
     let project = Project::new(&[("Echo.java", ECHO)]);
@@ -24,7 +20,7 @@ fn an_executable_has_its_options_and_all_of_its_arguments() {
     let again = project.jaot(&["build", "-cp", "out", "-Dgreeting=hi", "-o", "echo", "app/Echo"]).succeeds();
     assert!(again.stderr.contains(" methods, 0 new"), "{}", again.stderr);
     fs::remove_dir_all(project.path("out")).unwrap();
-    let outcome = execute(&project, "echo", &["-Dgreeting=no", "@file"]);
+    let outcome = project.execute("echo", &["-Dgreeting=no", "@file"]);
     assert_eq!((&*outcome.stdout, outcome.status), ("hi -Dgreeting=no|@file\n", Some(2)));
 
     let summary = project.jaot(&["inspect", "echo"]).succeeds().stdout;
@@ -40,14 +36,14 @@ fn jars_and_source_files_build() {
     project.write("manifest", "Main-Class: app.Echo\r\nClass-Path: out/\r\n");
     project.tool("jar", &["cfm", "my tool.jar", "manifest"]).succeeds();
     project.jaot(&["build", "--jar", "my tool.jar"]).succeeds();
-    assert_eq!(execute(&project, "my tool", &[]).succeeds().stdout, "null \n");
+    assert_eq!(project.execute("my tool", &[]).succeeds().stdout, "null \n");
 
     project.write(
         "src/app/Main.java",
         "/* package a; */ package app; class Main { void main() { Echo.main(new String[0]); } }",
     );
     project.jaot(&["build", "-Dgreeting=source", "src/app/Main.java"]).succeeds();
-    assert_eq!(execute(&project, "main", &[]).succeeds().stdout, "source \n");
+    assert_eq!(project.execute("main", &[]).succeeds().stdout, "source \n");
 }
 
 #[test]
@@ -118,7 +114,7 @@ fn a_bad_class_fails_the_build_only_if_it_is_needed() {
     project
         .jaot(&["build", "-cp", "out", "-o", "program", "Needs"])
         .fails_with("would reject:\n  out/: Bad: VerifyError");
-    assert_eq!(execute(&project, "program", &[]).succeeds().stdout, "bad\nGone\n");
+    assert_eq!(project.execute("program", &[]).succeeds().stdout, "bad\nGone\n");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{Outcome, Project};
+use crate::support::Project;
 
 const MAIN: &str = r#"package app;
 public class Main {
@@ -21,10 +21,6 @@ public class Greeter implements Runnable {
     public static String greet() { return "hello"; }
     public void run() {}
 }"#;
-
-fn execute(project: &Project, name: &str) -> String {
-    Outcome::from(project.command(project.path(name), &[]).output().unwrap()).succeeds().stdout
-}
 
 /// The library is `libs/text-utils-1.2.jar`.
 fn project_with_library() -> Project {
@@ -52,7 +48,7 @@ fn modules_behave_as_on_java() {
     project.jaot(&["run", "-p", "demo", "-m", "demo/app.Main"]).fails_with("Module text.utils not found");
     project.jaot(&["build", "-p", "libs:demo.jar", "-m", "demo"]).succeeds();
     ["libs", "demo"].into_iter().for_each(|folder| fs::remove_dir_all(project.path(folder)).unwrap());
-    assert_eq!(execute(&project, "main"), expected);
+    assert_eq!(project.execute("main", &[]).succeeds().stdout, expected);
 }
 
 #[test]
@@ -78,7 +74,7 @@ fn a_spring_boot_jar_has_its_nested_code_compiled() {
     project.tool("jar", &["cfm", "shop.jar", "manifest", "-C", "fat", "."]).succeeds();
 
     project.jaot(&["build", "--jar", "shop.jar"]).succeeds();
-    assert_eq!(execute(&project, "shop"), expected);
+    assert_eq!(project.execute("shop", &[]).succeeds().stdout, expected);
     let compiled = project.jaot(&["inspect", "shop", "--method", "app.Main.main"]).succeeds().stdout;
     assert!(compiled.contains("app/Main .main:"), "{compiled}");
 }

@@ -80,6 +80,11 @@ impl Project {
         self.jaot_command(arguments).output().unwrap().into()
     }
 
+    /// Runs an executable in the project's folder.
+    pub fn execute(&self, name: &str, arguments: &[&str]) -> Outcome {
+        self.command(self.path(name), arguments).output().unwrap().into()
+    }
+
     pub fn tool(&self, name: &str, arguments: &[&str]) -> Outcome {
         self.command(Jdk::find().unwrap().home().join("bin").join(name), arguments).output().unwrap().into()
     }

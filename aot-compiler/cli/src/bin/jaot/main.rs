@@ -11,12 +11,15 @@ use std::path::Path;
 use std::process::{self, ExitCode};
 use std::{env, fs};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use jaot::arguments::{ClassPathOption, Command, Form, Inspect, Run};
 use jaot::count;
 use jaot::main_class::{find_class, internal_name};
 use jaot::program::{Program, Purpose, is_source_file};
 use jaot_classfile::{ClassFile, Mutf8};
+
+/// What `java` runs for a source file. It takes the file as its first argument.
+const SOURCE_LAUNCHER: &str = "com.sun.tools.javac.launcher.SourceLauncher";
 
 fn main() -> ExitCode {
     jaot::exit_code(Command::from_environment().and_then(|command| match command {
@@ -33,10 +36,10 @@ fn main() -> ExitCode {
 }
 
 fn run(options: &Run) -> Result<ExitCode> {
-    let (main, arguments) = options.words.split_at(usize::from(options.program.jar.is_none()));
-    let main = main.first().map(OsString::as_os_str);
-    if let Some(source) = main.filter(|main| is_source_file(main)) {
-        bail!("`jaot run` takes a class; compile {} with javac, or give it to `jaot build`", source.display());
+    let (main, mut arguments) = options.words.split_at(usize::from(options.program.jar.is_none()));
+    let mut main = main.first().map(OsString::as_os_str);
+    if main.is_some_and(is_source_file) {
+        (main, arguments) = (Some(SOURCE_LAUNCHER.as_ref()), &options.words);
     }
     let program = Program::open(&options.program, main, Purpose::Run)?;
     jaot_launcher::run(program.sources, &program.main_class, &program.vm_options, arguments)
