@@ -19,6 +19,7 @@ pub const NATIVES: Library = natives! {
             contents(vm().sources.module_resource(&string::to_rust(module), &string::to_mutf8(name)))
         },
         "moduleResourceNames" => |module| strings(resource_names(module)?),
+        "hasModule" => |module| vm().sources.has_module(&string::to_rust(module)),
         "moduleFolders" => module_folders,
         "moduleNames" => || string::array(vm().sources.module_names().map_err(io_error)?),
         "classPathEntriesWith" => entries_with,

@@ -19,6 +19,8 @@ public final class Jaot {
     /** The folders of a module that have files in them or below them. */
     public static native String[] moduleFolders(String module) throws IOException;
 
+    public static native boolean hasModule(String module);
+
     public static native String[] moduleNames() throws IOException;
 
     /** The indices of the class-path entries that have a file or folder called {@code name}. */
