@@ -79,6 +79,5 @@ pub fn run(main_class: &str, arguments: &[OsString]) -> ! {
     threads::finish_current(outcome);
     // As on `java`, the status does not depend on how shutting down goes.
     let _ = threads::await_other_non_daemons().and_then(|()| SHUT_DOWN.call::<()>(args![]));
-    // SAFETY: daemon threads may still run, so nothing is torn down.
-    unsafe { libc::_exit(status) }
+    jaot_vm::halt(status)
 }

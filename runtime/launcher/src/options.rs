@@ -110,6 +110,8 @@ fn apply(options: &mut Options, word: &str) -> Result<(), String> {
         options.properties.push((property.to_owned(), value.to_owned()));
     } else if word == "--enable-preview" {
         options.preview = true;
+    } else if word == "-Xlog:interpreted" {
+        options.logs_interpreted = true;
     } else if matches!(word, "-verbose:gc" | "-Xlog:gc") {
         options.verbose_gc = true;
     } else if !apply_assertions(options, word) && after(&IGNORED).is_none() {

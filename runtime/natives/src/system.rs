@@ -85,8 +85,7 @@ pub const NATIVES: Library = natives! {
 };
 
 fn halt(status: i32) {
-    // SAFETY: other threads may still run, so nothing is torn down; Java has flushed what it wanted to.
-    unsafe { libc::_exit(status) }
+    jaot_vm::halt(status)
 }
 
 fn identity(query: unsafe extern "C" fn() -> u32) -> Result<i64> {

@@ -48,6 +48,13 @@ pub use threads::Thread;
 pub use throw::{Result, Throw};
 pub use value::{FromValue, Value};
 
+/// Ends the process as Java does. Other threads may still run, so nothing is torn down.
+pub fn halt(status: i32) -> ! {
+    interpreter::tally::report();
+    // SAFETY: it has no preconditions.
+    unsafe { libc::_exit(status) }
+}
+
 /// Ends the process when the VM itself cannot go on.
 pub fn fatal(message: impl std::fmt::Display) -> ! {
     eprintln!("jaot: fatal error: {message}");

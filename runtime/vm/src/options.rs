@@ -20,6 +20,8 @@ pub struct Options {
     /// `-Xgc-stress`: collect at every Nth allocation. Zero is off.
     pub gc_stress: u32,
     pub verbose_gc: bool,
+    /// `-Xlog:interpreted`.
+    pub logs_interpreted: bool,
     /// `-XX:ActiveProcessorCount`.
     pub processors: Option<i32>,
     /// How many of the class path's first entries are really the module path.

@@ -146,3 +146,15 @@ fn a_processor_that_is_too_old_gets_a_message() {
     let mut command = project.command(project.path("echo"), &[]);
     Outcome::from(command.env("GLIBC_TUNABLES", "glibc.cpu.hwcaps=-AVX2").output().unwrap()).fails_with("x86-64-v3");
 }
+
+#[test]
+fn the_log_counts_what_was_interpreted() {
+    let source = "class Sum { void main() { for (int i = 0; i < 3; i++) sum(); }
+        static int sum() { int sum = 0; for (int i = 0; i < 10; i++) sum += i; return sum; } }";
+    let project = Project::new(&[("Sum.java", source)]);
+    let log = project.jaot(&["run", "-cp", "out", "-Xlog:interpreted", "Sum"]).succeeds().stderr;
+    assert!(log.contains(&format!("{:>12} {:>12}  Sum.sum()I\n", 3, 30)), "{log}");
+    project.jaot(&["build", "-cp", "out", "-Xlog:interpreted", "Sum"]).succeeds();
+    let log = project.execute("sum", &[]).succeeds().stderr;
+    assert!(log.contains("interpreted method") && !log.contains("Sum."), "{log}");
+}

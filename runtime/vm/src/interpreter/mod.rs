@@ -11,6 +11,7 @@ mod op;
 mod quicken;
 mod roots;
 mod run;
+pub mod tally;
 mod translate;
 
 pub(crate) use body::Body;

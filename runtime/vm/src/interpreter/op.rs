@@ -52,6 +52,8 @@ pub(super) enum Code {
     // These have a class in `x`. `NewMultiArray` has `c` lengths from `b` on
     New, NewArray, NewMultiArray, CheckCast, InstanceOf,
     Throw, MonitorEnter, MonitorExit,
+    /// Adds one to the counter at address `k`.
+    Count,
     /// Resolves the instruction that this came from, and becomes one of the others.
     Resolve,
     /// A place that verified code cannot reach.

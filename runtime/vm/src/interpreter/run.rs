@@ -1,5 +1,8 @@
 //! The interpreter's loop.
 
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
 use jaot_abi::object::{LENGTH_OFFSET, array_base};
 use jaot_c_shim::with_saved_registers;
 
@@ -342,6 +345,7 @@ unsafe fn execute(thread: &Thread, mut frame: &'static Frame, outermost: &Frame,
                     monitor::enter(thread, object!(b));
                 }
                 Code::MonitorExit => slow!(monitor::exit(thread, object!(b))),
+                Code::Count => _ = (*(op.k() as *const AtomicU64)).fetch_add(1, Relaxed),
                 Code::Resolve => {
                     if slow!(quicken::resolve(frame, op)) {
                         continue;

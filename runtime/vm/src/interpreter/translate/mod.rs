@@ -5,11 +5,13 @@
 mod instruction;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::AtomicU64;
 
 use jaot_classfile::instruction::Shuffle;
 use jaot_classfile::{Code as Bytecode, ExceptionHandler, Instruction, Kind};
 
 use super::op::{Code, Op};
+use super::tally::{self, Tally};
 use crate::{Method, Pool};
 
 /// A `tableswitch`, a `lookupswitch`, or the places that `ret` may go. Targets are operation indices.
@@ -90,6 +92,7 @@ struct Translator<'a> {
     popped: Vec<u16>,
     /// Whether the last operation computed the top of the stack, so that it could put it elsewhere.
     can_redirect: bool,
+    tally: Option<&'static Tally>,
     roots: Option<&'a mut Vec<Vec<u16>>>,
 }
 
@@ -125,9 +128,11 @@ pub(super) fn translate(
         stack: Vec::new(),
         popped: Vec::new(),
         can_redirect: false,
+        tally: tally::of(method),
         roots,
     };
     translator.mark_labels(entries);
+    translator.count(|tally| &tally.calls);
     translator.translate_all();
     translator.finish(entries)
 }
@@ -275,8 +280,17 @@ impl Translator<'_> {
     fn branch(&mut self, code: Code, registers: [u16; 3], target: u32, y: u32) {
         self.settle_all();
         self.reach_from_here(target);
+        if target <= self.offset {
+            self.count(|tally| &tally.turns);
+        }
         self.branches.push(self.ops.len());
         self.emit(code, registers, u64::from(y) << 32 | u64::from(target));
+    }
+
+    fn count(&mut self, counter: fn(&Tally) -> &AtomicU64) {
+        if let Some(tally) = self.tally {
+            self.emit(Code::Count, [0; 3], counter(tally).as_ptr() as u64);
+        }
     }
 
     fn switch(&mut self, key: u16, table: SwitchTable) {
