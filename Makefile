@@ -2,6 +2,7 @@
 # make setup             installs the tools that are missing
 # make demo              sets up, builds, and compiles and runs an example
 # make test              sets up, builds and runs every test
+# make test-ecosystem    runs Kotlin, Scala and picocli programs from Maven Central; needs mvn
 # make lint              checks formatting and warnings
 # make example NAME=...  compiles examples/NAME into build/examples/NAME/NAME
 # make examples          compiles them all
@@ -14,9 +15,11 @@ $(foreach name,JAOT_JDK LLVM_SYS_221_PREFIX,$(if $($(name)),$(eval export $(name
 
 JAOT := $(or $(CARGO_TARGET_DIR),target)/release/jaot
 JAVAC := "$(JAOT_JDK)/bin/javac" -Xlint:all -Werror
+# The tests use these constructs, and the JDK's internal classes, on purpose.
+TEST_LINT := -Xlint:-fallthrough,-finally,-lossy-conversions,-restricted,-serial,-static,-try -XDignore.symbol.file
 EXAMPLES := $(patsubst examples/%/Main.java,%,$(wildcard examples/*/Main.java))
 
-.PHONY: build tools setup demo test cargo-test lint examples example bench clean
+.PHONY: build tools setup demo test cargo-test test-ecosystem lint examples example bench clean
 .PHONY: $(EXAMPLES:%=example-%) $(EXAMPLES:%=classes-%)
 
 build: tools
@@ -38,11 +41,16 @@ test: setup
 cargo-test: build
 	cargo test --release --workspace --no-fail-fast
 
+test-ecosystem: build
+	cargo test --release --package jaot-tests --features ecosystem --test ecosystem
+
 lint: tools $(EXAMPLES:%=classes-%)
 	@scripts/toolchain check shellcheck
 	shellcheck .ci/run scripts/*
+	$(JAVAC) -d build/lint examples/kernels/*.java
+	for folder in tests/cases/* tests/native; do $(JAVAC) $(TEST_LINT) -d build/lint $$folder/*.java || exit; done
 	cargo fmt --all --check
-	cargo clippy --workspace --all-targets -- -D warnings
+	cargo clippy --workspace --all-targets --all-features -- -D warnings
 
 examples: $(EXAMPLES:%=example-%)
 

@@ -1,6 +1,6 @@
 //! Runs a program on `java`, in jaot's interpreter and as an executable, and compares what they do.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -22,6 +22,8 @@ pub enum Way {
 pub struct Program {
     folder: TempDir,
     pub main_class: String,
+    /// More of the class path, separated by colons.
+    pub libraries: String,
     pub options: Vec<String>,
     pub arguments: Vec<String>,
     pub environment: Vec<(String, String)>,
@@ -51,6 +53,7 @@ impl Program {
         let program = Self {
             folder: TempDir::new().unwrap(),
             main_class: main_class.to_owned(),
+            libraries: String::new(),
             options: Vec::new(),
             arguments: Vec::new(),
             environment: Vec::new(),
@@ -69,9 +72,14 @@ impl Program {
         self.path("classes")
     }
 
+    fn class_path(&self) -> OsString {
+        let parts = [self.classes().into_os_string(), self.libraries.clone().into()];
+        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(":".as_ref())
+    }
+
     pub fn compile(&self, source: &Path) {
         let mut javac = Command::new(jdk_tool("javac"));
-        javac.args(["-J-XX:TieredStopAtLevel=1", "-nowarn", "-proc:none", "-cp"]).arg(self.classes());
+        javac.args(["-J-XX:TieredStopAtLevel=1", "-nowarn", "-proc:none", "-cp"]).arg(self.class_path());
         succeed(javac.arg("-d").arg(self.classes()).arg(source));
     }
 
@@ -82,7 +90,13 @@ impl Program {
             .args([BUILD_TIME_LIMIT.as_ref(), jaot().as_os_str()])
             .env("JAOT_CACHE_DIR", jaot().with_file_name("test-cache"));
         succeed(
-            command.arg("build").arg("--cp").arg(self.classes()).arg("-o").arg(self.path("app")).arg(&self.main_class),
+            command
+                .arg("build")
+                .arg("--cp")
+                .arg(self.class_path())
+                .arg("-o")
+                .arg(self.path("app"))
+                .arg(&self.main_class),
         );
         self.path("app")
     }
@@ -90,7 +104,7 @@ impl Program {
     fn command(&self, way: Way) -> Command {
         let mut command = Command::new("timeout");
         command.args(["--signal=KILL", TIME_LIMIT]).env_clear().env("PATH", "/usr/bin:/bin").env("LANG", "C.UTF-8");
-        let class_path = self.classes();
+        let class_path = self.class_path();
         let program: [&OsStr; 3] = ["-cp".as_ref(), class_path.as_ref(), self.main_class.as_ref()];
         match way {
             Way::Java => command.arg(jdk_tool("java")).args(&self.options).args(program),
