@@ -13,6 +13,9 @@ use crate::trust_store;
 
 static PREFIX: OnceLock<Vec<u8>> = OnceLock::new();
 
+/// It is empty. javac takes its presence to mean that the `jrt:` file system has the platform's classes.
+const RUN_TIME_IMAGE: &[u8] = b"lib/modules";
+
 const SEALS: i32 = libc::F_SEAL_SEAL | libc::F_SEAL_SHRINK | libc::F_SEAL_GROW | libc::F_SEAL_WRITE;
 /// Marks the contents of a descriptor that stands for a folder.
 const LISTING: &[u8] = b"jaot folder\0";
@@ -70,6 +73,9 @@ impl Entry {
     }
 
     pub fn contents(&self) -> SysResult<Contents> {
+        if self.name == RUN_TIME_IMAGE {
+            return Ok(Contents::File(Cow::default()));
+        }
         let mut names = vm().sources.home_file_names()?;
         if trust_store::NAME.starts_with(&self.name)
             && let Some(store) = trust_store::of_machine()

@@ -12,6 +12,9 @@ const BASE: &str = "java.base";
 /// java.base asks for its options by name before it opens any socket.
 const SOCKET_OPTIONS: &str = "jdk.net";
 
+/// A program that names this class asks for the JDK's compiler.
+const TOOL_PROVIDER: &str = "javax/tools/ToolProvider";
+
 /// The services of java.base whose providers any program may miss. Its others would bring in most of the JDK.
 const ALWAYS_BOUND: [&str; 4] = [
     "java/nio/charset/spi/CharsetProvider",
@@ -58,7 +61,9 @@ pub fn required_modules(sources: &InstalledSources, seeds: &[&str]) -> Vec<Strin
     mentioned.extend(seeds.iter().map(|seed| with_slashes(seed.as_bytes())));
 
     let owners = mentioned.iter().filter_map(|class| module_of_class(image, class));
-    let mut modules = graph.with_required(owners.chain(seeds.iter().copied()).chain([BASE, SOCKET_OPTIONS]));
+    let tools = mentioned.contains(TOOL_PROVIDER.as_bytes()).then_some("jdk.compiler");
+    let mut modules =
+        graph.with_required(owners.chain(tools).chain(seeds.iter().copied()).chain([BASE, SOCKET_OPTIONS]));
     let is_mentioned = |class: &[u8]| mentioned.contains(class);
     if is_mentioned(OPEN_WORLD.as_bytes()) {
         let is_special = |module: &&str| SPECIAL.iter().any(|start| module.starts_with(start));

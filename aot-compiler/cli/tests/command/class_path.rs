@@ -90,7 +90,7 @@ fn a_full_disk_leaves_the_previous_executable() {
     project.jaot(&build).succeeds();
     let before = fs::read(project.path("program")).unwrap();
     // There is room for what the linker writes, but not for the whole executable.
-    let limited = format!("trap '' XFSZ; ulimit -f {}; exec \"$@\"", (before.len() - 100_000) / 512);
+    let limited = format!("trap '' XFSZ; ulimit -f {}; exec \"$@\"", (before.len() - 10_000_000) / 512);
     let arguments = [&["-c", &limited, "sh", env!("CARGO_BIN_EXE_jaot")], &build[..]].concat();
     Outcome::from(project.command("sh", &arguments).output().unwrap()).fails_with("cannot write");
     assert!(fs::read(project.path("program")).unwrap() == before);
