@@ -55,6 +55,7 @@ public class ManagementBeans {
         System.gc();
         MemoryUsage heap = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage();
         System.out.println("collected " + (collections() > before) + ", in use " + (heap.getUsed() > large.length));
+        java.lang.ref.Reference.reachabilityFence(large);
         var runtime = ManagementFactory.getRuntimeMXBean();
         System.out.println("clock " + (Math.abs(runtime.getStartTime() + runtime.getUptime() - System.currentTimeMillis()) < 5000));
         var system = (com.sun.management.UnixOperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();

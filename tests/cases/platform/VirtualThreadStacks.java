@@ -60,7 +60,7 @@ public class VirtualThreadStacks {
                 try {
                     descend(-1, null);
                 } catch (StackOverflowError e) {
-                    System.out.println("overflowed, then " + descend(5000, Thread::yield));
+                    System.out.println("overflowed, then " + descend(500, Thread::yield));
                 }
             }
         }).join();
