@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::class_path::{check_count, check_size};
 use crate::name;
@@ -36,9 +36,15 @@ impl<'a> Folder<'a> {
 
     /// Everything below, sorted; a folder's name ends with a slash. It leaves out what Java could not load either:
     /// broken or looping links, unreadable folders, special files and names that are not UTF-8.
+    ///
+    /// The working folder is the default class path, and its hidden files (`.git`, `.env`) must not end up in an
+    /// executable, so those are left out too.
     pub fn names(self) -> io::Result<Vec<String>> {
         let mut names = Vec::new();
-        for found in WalkDir::new(self.0).follow_links(true).min_depth(1).into_iter().flatten() {
+        let holds_working_folder = std::env::current_dir().is_ok_and(|folder| folder.starts_with(self.0));
+        let is_wanted = |found: &DirEntry| !(holds_working_folder && found.file_name().as_bytes().starts_with(b"."));
+        for found in WalkDir::new(self.0).follow_links(true).min_depth(1).into_iter().filter_entry(is_wanted).flatten()
+        {
             let Some(name) = found.path().strip_prefix(self.0).ok().and_then(Path::to_str) else { continue };
             if found.file_type().is_dir() {
                 names.push(format!("{name}/"));

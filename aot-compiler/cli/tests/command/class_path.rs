@@ -118,3 +118,17 @@ fn a_damaged_cache_is_mended() {
     build();
     assert_eq!(project.execute("program", &[]).succeeds().stdout, "base false false\n");
 }
+
+#[test]
+fn hidden_files_of_the_working_folder_stay_behind() {
+    let source = r#"class Peek { void main() {
+        for (var name : new String[] {".env", ".git/config", "notes.txt"}) IO.println(Peek.class.getResource(name) != null);
+    } }"#;
+    let project = Project::new(&[("Peek.java", source)]);
+    [".env", ".git/config", "notes.txt"].into_iter().for_each(|name| project.write(&format!("out/{name}"), "text"));
+    let mut inside = project.jaot_command(&["build", "-o", "../inside", "Peek"]);
+    Outcome::from(inside.current_dir(project.path("out")).output().unwrap()).succeeds();
+    assert_eq!(project.execute("inside", &[]).succeeds().stdout, "false\nfalse\ntrue\n");
+    project.jaot(&["build", "-cp", "out", "-o", "named", "Peek"]).succeeds();
+    assert_eq!(project.execute("named", &[]).succeeds().stdout, "true\ntrue\ntrue\n");
+}
