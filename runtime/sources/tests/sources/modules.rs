@@ -16,7 +16,10 @@ fn seeds_bring_what_they_require_and_the_providers_that_they_use() {
     assert_eq!(extra_modules("missing", &["java.sql"]), "java.sql java.transaction.xa java.xml");
     let management = extra_modules("missing", &["java.lang.management.ManagementFactory"]);
     assert!(management.contains("jdk.management") && !management.contains("jfr"), "{management}");
-    assert_eq!(extra_modules("missing", &["javax/tools/ToolProvider"]), "java.compiler");
+    assert_eq!(
+        extra_modules("missing", &["javax/tools/ToolProvider"]),
+        "java.compiler jdk.compiler jdk.internal.md jdk.internal.opt jdk.javadoc"
+    );
     assert!(extra_modules("missing", &["java.security.Security"]).contains("java.security.sasl"));
 }
 
